@@ -1,0 +1,1 @@
+"""Activities of daily living: activities, sensor selection, Barthel scores, reports, the simulated home."""

@@ -1,0 +1,41 @@
+"""The `ec` command. Its subcommands are entry points, loaded only when called or listed."""
+
+import logging
+from importlib.metadata import entry_points
+from typing import Any
+
+import click
+
+from ec.errors import InputError, Place
+
+COMMANDS = "eventcalc.commands"
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(entry_points(group=COMMANDS).names)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return next((entry.load() for entry in entry_points(group=COMMANDS, name=cmd_name)), None)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            problem = InputError(error.strerror or str(error), Place(str(error.filename)) if error.filename else None)
+        except InputError as error:
+            problem = error
+        click.echo(problem, err=True)
+        ctx.exit(1)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="eventcalc")
+def main() -> None:
+    """Exact probabilistic Event Calculus for assisted living."""
+    for package in ("ec", "fault", "adl"):
+        logger = logging.getLogger(package)
+        logger.handlers = [logging.StreamHandler()]
+        logger.setLevel(logging.INFO)

@@ -1,0 +1,40 @@
+"""The one kind of error that users see: bad input or knowledge, with its place."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """A spot in a file. Lines and columns count from 1; 0 means unknown."""
+
+    file: str
+    line: int = 0
+    column: int = 0
+    text: str = ""
+
+    def __str__(self) -> str:
+        return ":".join(str(part) for part in (self.file, self.line, self.column) if part)
+
+
+def describe(severity: str, message: str, place: Place | None = None, hint: str = "") -> str:
+    """A finding as a compiler prints it: place, message, the line and a caret, then a hint."""
+    lines = [f"{place}: {severity}: {message}" if place else f"{severity}: {message}"]
+    if place and place.text:
+        first = max(0, place.column - 80)
+        lines.append("    " + place.text[first : first + 160].replace("\t", " "))
+        if place.column:
+            lines.append("    " + " " * (place.column - 1 - first) + "^")
+    if hint:
+        lines.append(f"  hint: {hint}")
+    return "\n".join(lines)
+
+
+class InputError(Exception):
+    """Bad input or knowledge. Commands print it without a traceback and exit 1."""
+
+    def __init__(self, message: str, place: Place | None = None, hint: str = "") -> None:
+        super().__init__(message, place, hint)
+        self.message, self.place, self.hint = message, place, hint
+
+    def __str__(self) -> str:
+        return describe("error", self.message, self.place, self.hint)

@@ -1,0 +1,1 @@
+"""Sensor faults and vital signs."""

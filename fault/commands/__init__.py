@@ -1,0 +1,1 @@
+"""Commands. Each module imports only click and `ec.cli` until its command is called."""

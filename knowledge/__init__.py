@@ -1,0 +1,1 @@
+"""Every bundled knowledge file, shipped as package data."""
