@@ -1,0 +1,1 @@
+"""Terms, clauses and programs, and reading them from text."""
