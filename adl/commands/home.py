@@ -1,0 +1,80 @@
+"""`ec home`: describe a home's sensors."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ec.cli import options
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@click.group()
+def home() -> None:
+    """Describe a home's sensors."""
+
+
+@home.command()
+@options.log_argument
+@options.extra_knowledge
+@options.tz
+@options.strict
+@options.table_format
+@options.out
+@click.option("--force", is_flag=True, help="Replace the file at --out, edits and all.")
+def init(
+    log: tuple[Path, ...],
+    extra_knowledge: tuple[Path, ...],
+    tz: str | None,
+    strict: bool,
+    table_format: str | None,
+    out: Path | None,
+    force: bool,
+) -> None:
+    """Draft the sensors table from LOG, and say which Barthel items the home can show.
+
+    Save it with --out sensors.csv, correct it, and give it to other commands as --home.
+    """
+    import adl.home
+    from ec.cli.output import write_table
+    from ec.errors import InputError, Place
+
+    if out and out.is_file() and out.stat().st_size and not force:
+        raise InputError("this file exists, and may hold your edits", Place(str(out)), "--force replaces it")
+    draft = adl.home.init(log, knowledge=extra_knowledge, tz=tz, strict=strict)
+    for_editing = out is not None and out.suffix.lower() not in (".json", ".parquet")
+    write_table(draft.sensors, table_format or ("csv" if for_editing else None), out)
+    click.echo(_in_words(draft.items), err=True)
+    if unknown := int(((draft.sensors["kind"] == "unknown") | (draft.sensors["room"] == "unknown")).sum()):
+        click.echo(f"\nThe kind or room of {unknown} of {len(draft.sensors)} sensors is unknown.", err=True)
+    table = out or "sensors.csv"
+    click.echo(
+        f"\nThis is a draft: {'' if out else f'save it with --out {table}, '}correct it, and pass it as --home.",
+        err=True,
+    )
+    click.echo(f"`ec home items {table}` then says what the corrected table can show.", err=True)
+
+
+@home.command()
+@click.argument("sensors", type=options.FILE)
+@options.extra_knowledge
+@options.table_format
+@options.out
+def items(sensors: Path, extra_knowledge: tuple[Path, ...], table_format: str | None, out: Path | None) -> None:
+    """Say which Barthel items the sensors table SENSORS can show, and what the others would need."""
+    from adl.barthel import coverage
+    from ec.cli.output import write_table
+    from ec.readers import read_sensors
+
+    write_table(coverage(read_sensors(sensors), extra_knowledge), table_format, out)
+
+
+def _in_words(items: "pd.DataFrame") -> str:
+    lines = []
+    for heading, shown, column in (("can show, from", True, "sensors"), ("cannot show, for want of", False, "needs")):
+        if len(rows := items[items["shown"] == shown]):
+            lines += ["", f"Barthel items that this home {heading}:"]
+            lines += [f"  {item:<11} {text}" for item, text in zip(rows["item"], rows[column], strict=True)]
+    return "\n".join(lines)

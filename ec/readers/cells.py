@@ -1,0 +1,100 @@
+"""Text and numbers as people and spreadsheets write them. The work is done once for each distinct cell."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ec.readers.file import matching
+
+NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$"
+_DECIMAL_COMMA = r"^[+-]?(\d*|[1-9]\d{0,2}([. '’]\d{3})+),\d+([eE][+-]?\d{1,3})?$"
+_GROUPED = r"^[+-]?[1-9]\d{0,2}([, '’]\d{3})+(\.\d*)?$"
+_GROUPED_BY_POINTS = r"^[+-]?[1-9]\d{0,2}(\.\d{3})+$"
+_PADDING = " \t\r\n\0\xa0\u200b\ufeff"
+TRUTH = {
+    **dict.fromkeys(("true", "yes", "y", "1", "1.0", "x", "wahr", "ja"), True),
+    **dict.fromkeys(("false", "no", "n", "0", "0.0", "falsch", "nein"), False),
+}
+
+
+def strings(cells: pd.Series | pd.Index) -> pa.Array:
+    """Any column as one array of text."""
+    if cells.dtype.kind == "f":
+        return pa.array(cells, from_pandas=True).cast(pa.string())
+    return pa.chunked_array(pa.array(cells.astype("str"))).cast(pa.string()).combine_chunks()
+
+
+def spread(per_category: np.ndarray | Sequence[object], cells: pd.Categorical, missing: object) -> np.ndarray:
+    """For each cell, what was worked out for its category."""
+    return np.append(np.asarray(per_category, np.asarray(missing).dtype), missing)[cells.codes]  # type: ignore[arg-type]
+
+
+def renamed(cells: pd.Categorical, names: Sequence[str | None] | pd.Series) -> pd.Categorical:
+    """The cells with a new name for each category. Names may coincide, and None blanks a cell."""
+    codes, categories = pd.factorize(pd.Index(names, dtype="str"))
+    if len(categories) == len(codes):
+        return pd.Categorical.from_codes(cells.codes, categories, validate=False)
+    return pd.Categorical.from_codes(spread(codes, cells, np.int32(-1)), categories, validate=False)
+
+
+def mapped(cells: pd.Categorical, change: Callable[[str], str | None]) -> pd.Categorical:
+    return renamed(cells, [change(name) for name in cells.categories])
+
+
+def compact(cells: pd.Categorical) -> pd.Categorical:
+    """Only the categories in use, in alphabetical order."""
+    used = np.zeros(len(cells.categories) + 1, bool)
+    used[cells.codes] = True
+    return cells.set_categories(cells.categories[used[:-1]].sort_values())
+
+
+def tidy_text(column: pd.Series, escaped: bool = False) -> pd.Categorical:
+    """Cells without padding and with composed accents; an empty one is missing."""
+    cells = (
+        column.array if isinstance(column.dtype, pd.CategoricalDtype) else pd.Categorical.from_codes(*_codes(column))
+    )
+    names = pc.utf8_trim(strings(cells.categories), _PADDING)
+    tidy = pc.if_else(pc.equal(names, ""), None, names).to_pandas()
+    if not pc.all(pc.string_is_ascii(names), min_count=0).as_py():
+        tidy = tidy.str.normalize("NFC")
+    if escaped and tidy.str.startswith("'").any():
+        from ec.cli.output import FORMULA
+
+        tidy = tidy.str.replace(re.compile(f"^'(?={FORMULA[1:]})"), "", regex=True)
+    return renamed(cells, tidy)
+
+
+def _codes(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    return pd.factorize(column.astype("str") if column.dtype == object else column)
+
+
+def parse_numbers(texts: pa.Array, comma_is_decimal: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """The finite number in each text or NaN, and which texts could mean two numbers, as `1,234` can.
+
+    The other cells settle what a comma means. Failing that `comma_is_decimal` does, as for a file with semicolons.
+    """
+    doubtful = np.zeros(len(texts), bool)
+    if not matching(texts, NUMBER).all():
+        texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")
+        decimal, grouped = matching(texts, _DECIMAL_COMMA), matching(texts, _GROUPED)
+        either, pointed = decimal & grouped, matching(texts, _GROUPED_BY_POINTS)
+        says_decimal = (decimal & ~either).any()
+        says_grouped = (grouped & ~either & matching(texts, ",")).any()
+        if says_decimal == says_grouped and (says_decimal or not comma_is_decimal):
+            doubtful |= either
+        elif says_grouped:
+            decimal &= ~either
+        if (decimal & matching(texts, r"\.")).any():
+            decimal |= pointed
+        elif says_decimal:
+            doubtful |= pointed
+        from_comma = pc.replace_substring(pc.replace_substring_regex(texts, "[. '’]", ""), ",", ".")
+        ungrouped = pc.if_else(grouped, pc.replace_substring_regex(texts, "[, '’]", ""), texts)
+        texts = pc.if_else(decimal, from_comma, ungrouped)
+        texts = pc.if_else(matching(texts, NUMBER) & ~doubtful, texts, None)
+    numbers = texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return np.where(np.isfinite(numbers), numbers, np.nan), doubtful

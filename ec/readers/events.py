@@ -1,0 +1,167 @@
+"""Events tables, which the engine runs, from any recording."""
+
+import difflib
+import logging
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ec.errors import InputError, Place, describe
+from ec.readers.cells import compact, strings
+from ec.readers.columns import plain
+from ec.readers.file import Source, each, matching
+from ec.readers.log import assemble
+from ec.readers.order import replayed_events, substeps, time_order
+from ec.readers.recordings import episodes, joined, open_recording, provenance, usable_rows
+from ec.readers.sheet import FRAME, Sheet
+from ec.readers.values import OFF, ON, UNAVAILABLE
+from ec.syntax.terms import quote
+
+logger = logging.getLogger(__name__)
+
+HEADER = "time,event,probability"
+OPTIONAL = ("probability", "evidence", "likelihood", "substep")
+# Each row of a short table matters, so only a long one may have unusable lines.
+TOLERANCE = 0.01
+
+
+def read_events(
+    source: Source,
+    *,
+    home: Source | None = None,
+    tz: str | None = None,
+    strict: bool = False,
+    fluents: Collection[str] | None = None,
+) -> pd.DataFrame:
+    """Events tables, RTEC streams and sensor logs as one events table, in time order and with replays dropped.
+
+    `home` applies to sensor logs, as in `read_log`. `fluents` names the fluents of an RTEC stream.
+    """
+    sources = each(source)
+    sheets = [open_recording(one, HEADER, fluents) for one in sources]
+    tables = [_rows(sheet, tz) for sheet in sheets if not _is_log(sheet)]
+    for sheet in sheets:
+        if not _is_log(sheet):
+            sheet.settle(0 if strict else TOLERANCE)
+    if logs := [k for k, sheet in enumerate(sheets) if _is_log(sheet)]:
+        log = assemble([sheets[k] for k in logs], [sources[k] for k in logs], home, tz, strict).log
+        tables.append(sensor_events(log))
+    events = joined(tables)
+    if len(logs) < len(sheets):
+        events = _in_order(events)
+    events.attrs = provenance(sheets, sources)
+    return events
+
+
+def sensor_events(log: pd.DataFrame) -> pd.DataFrame:
+    """A log from `read_log` as on(S), off(S), unavailable(S), state(S, V) and reading(S, X) with a column X."""
+    log = log.astype({"sensor": "category", "value": "category"})
+    sensors, values = log["sensor"].array, log["value"].array
+    states = [None, *values.categories]
+    codes, pairs = pd.factorize(sensors.codes.astype(np.int64) * len(states) + values.codes + 1)
+    terms = [_term(sensors.categories[pair // len(states)], states[pair % len(states)]) for pair in pairs.tolist()]
+    events = log[[name for name in ("episode", "time") if name in log]]
+    events["event"] = pd.Categorical.from_codes(codes, pd.Index(terms, dtype="str"), validate=False)
+    events["substep"] = substeps(log)
+    if (values.codes < 0).any():
+        events["X"] = log["number"]
+    return events
+
+
+def _term(sensor: str, value: str | None) -> str:
+    if value in (ON, OFF, UNAVAILABLE):
+        return f"{value.lower()}({quote(sensor)})"
+    return f"reading({quote(sensor)},X)" if value is None else f"state({quote(sensor)},{quote(value)})"
+
+
+def place_of(events: pd.DataFrame, row: int) -> Place:
+    """Where the event at position `row` of a table from `read_events` was written.
+
+    The files are read again to find it, so that reading carries no line numbers along.
+    """
+    event, time = events["event"].iloc[row], events["time"].iloc[row]
+    files, places = events.attrs.get("files", []), []
+    for file in filter(lambda file: Path(file).is_file(), files):
+        sheet = open_recording(file, HEADER)
+        if "event" in sheet and "time" in sheet and (same := sheet.text("event") == event).any():
+            zone = getattr(time, "tz", None)
+            times = sheet.times("time", None if str(zone) == "UTC" else zone)
+            if (exact := same & (times == time)).any():
+                return sheet.place(exact.argmax())
+            places.append(sheet.place(same.argmax()))
+    return places[0] if places else Place(files[0]) if files else Place(FRAME, row + 1)
+
+
+def holds_events(source: Source) -> bool:
+    """Whether any part of `source` is an events table rather than a sensor log. Of a text file it reads the top."""
+    for one in each(source):
+        if not isinstance(one, pd.DataFrame) and Path(one).suffix.lower() == ".pl":
+            return True
+        # A look into a pipe would use it up.
+        if (isinstance(one, pd.DataFrame) or Path(one).is_file()) and "event" in open_recording(one, HEADER, top=True):
+            return True
+    return False
+
+
+def _is_log(sheet: Sheet) -> bool:
+    return "event" not in sheet and ("sensor" in sheet or "value" in sheet)
+
+
+def _rows(sheet: Sheet, tz: str | None) -> pd.DataFrame:
+    sheet.require("time", "event", hint=f"an events table has the columns {HEADER}; a sensor log has time,sensor,value")
+    columns = {**episodes(sheet), "time": sheet.times("time", tz), "event": sheet.text("event", required=True)}
+    payloads = _payloads(sheet, columns["event"])
+    sheet.found = {name: typed for name, typed in sheet.found.items() if typed not in payloads}
+    _mention_unused(sheet, payloads)
+    for name in filter(sheet.__contains__, OPTIONAL):
+        columns[name] = sheet.flags(name) if name == "evidence" else sheet.numbers(name, percent=name == "probability")
+    for name in payloads:
+        columns[name] = sheet[name].array if sheet[name].dtype.kind == "i" else sheet.numbers(name)
+
+    sheet.lenient = False  # a number out of range is a mistake, not damage
+    if "probability" in columns:
+        outside = (columns["probability"] < 0) | (columns["probability"] > 1)
+        sheet.reject(outside, "is not a probability, which lies between 0 and 1", "probability")
+    if "likelihood" in columns:
+        sheet.reject(columns["likelihood"] < 0, "is not a likelihood, which cannot be negative", "likelihood")
+    if "substep" in columns and sheet["substep"].dtype.kind == "i" and not sheet["substep"].hasnans:
+        columns["substep"] = sheet["substep"].to_numpy()
+    elif "substep" in columns:
+        sheet.reject(np.nan_to_num(columns["substep"]) % 1 != 0, "is not a whole number, as a substep is", "substep")
+    rows = usable_rows(sheet, columns)
+    return rows if len(rows) == len(sheet.cells) else rows.assign(event=compact(rows["event"].array))
+
+
+def _payloads(sheet: Sheet, events: pd.Categorical) -> list[str]:
+    """The columns that are named like a variable in some event."""
+    taken = [sheet.found[name] for name in ("time", "event")]
+    names = [name for name in sheet.cells if re.fullmatch(r"[A-Z]\w*", name, re.ASCII) and name not in taken]
+    return [name for name in names if matching(strings(events.categories), rf"[(\[,=]\s*{name}\b").any()]
+
+
+def _mention_unused(sheet: Sheet, payloads: list[str]) -> None:
+    """A misspelt `probability` would make every event certain."""
+    absent = [name for name in ("episode", *OPTIONAL) if name not in sheet]
+    for name in sheet.others:
+        if name not in payloads and (close := difflib.get_close_matches(plain(name), absent, 1, 0.8)):
+            raise InputError(f"there is a column {name!r}", Place(sheet.file), f"did you mean {close[0]}?")
+        numeric = sheet[name].dtype.kind == "f" and sheet[name].between(0, 1).all() and len(sheet.cells)
+        if numeric and name not in payloads and "probability" in absent and sheet.file != FRAME:
+            hint = "call it probability if that is what it holds"
+            logger.warning(describe("warning", f"the column {name!r} is not used", Place(sheet.file), hint))
+
+
+def _in_order(events: pd.DataFrame) -> pd.DataFrame:
+    events = events.reset_index(drop=True)
+    if "probability" in events and events["probability"].hasnans:
+        events["probability"] = events["probability"].fillna(1.0)
+    if "substep" in events and events["substep"].dtype.kind != "i":
+        events["substep"] = events["substep"].fillna(0).astype(np.int64)
+    if (order := time_order(events)) is not None:
+        events = events.take(order).reset_index(drop=True)
+    if len(replayed := replayed_events(events)):
+        events = events.drop(index=replayed).reset_index(drop=True)
+    return events

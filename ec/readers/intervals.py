@@ -1,0 +1,61 @@
+"""Tables with a start and an end on each row."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from ec.readers.cells import mapped
+from ec.readers.order import ticks
+from ec.readers.sheet import Sheet
+from ec.readers.values import OFF, ON, WORDS
+
+JOINED = "overlapping intervals joined"
+_LEGEND = re.compile(r"\s*\[\s*(\w+)\]\s+'(.+)'\s*")
+
+
+def spans(sheet: Sheet, tz: str | None, open_ended: bool = False) -> tuple[pd.Index, pd.Index]:
+    """The starts and ends. A span that ends before it starts is unusable, unless midnight or autumn explains it."""
+    start, end = sheet.time_columns(["start", "end"], tz, optional="end" if open_ended else "")
+    if isinstance(start, pd.DatetimeIndex) and start.tz is not None:
+        end = (end if end.tz else end.tz_localize(start.tz)).tz_convert(start.tz)
+        later = end + pd.Timedelta(hours=1)
+        end = end.where(~((end < start) & (later.tz_localize(None) == end.tz_localize(None))), later)
+    if start.dtype != end.dtype:
+        sheet.lenient = False
+        sheet.reject(np.ones(len(start), bool), "the start and the end are not the same kind of time")
+    if "date" in sheet and start.dtype.kind == "M":
+        clock_only = sheet["end"].astype("str").str.match(r"\s*\d\d?:\d\d").to_numpy(bool)
+        end = end.where(~((end < start) & clock_only), end + pd.DateOffset(days=1))
+    sheet.reject(end < start, "is an end before its start", "end")
+    return start, end
+
+
+def named_by_legend(sheet: Sheet, names: pd.Categorical) -> pd.Categorical:
+    """Numbers replaced by the names that a list above the table gives them: `[ 8] 'Fridge'`."""
+    legend = dict(found.groups() for line in sheet.preamble if (found := _LEGEND.fullmatch(line)))
+    return mapped(names, lambda name: legend.get(name, name)) if legend else names
+
+
+def switchings(rows: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
+    """Intervals as rows of a log, in time order: the value, or ON, at each start, and OFF at the end of an ON."""
+    keys = [name for name in ("episode", "sensor") if name in rows]
+    repeated = rows.duplicated()
+    rows = rows[~repeated].sort_values(["time", "end"], kind="stable")
+    on = rows["value"].astype("str").str.lower().isin(["1", "1.0", *(word for word in WORDS if WORDS[word] == ON)])
+    others, rows = rows[~on], rows[on]
+
+    groups = [rows[key].array for key in keys]
+    ends = pd.Series(np.where(rows["end"].isna(), ticks(rows["time"]), ticks(rows["end"])))
+    reach = ends.groupby(groups, observed=True).cummax()
+    before = reach.groupby(groups, observed=True).shift(fill_value=np.iinfo(np.int64).min)
+    begins = pd.Series(ticks(rows["time"]) >= before.to_numpy())
+    stretch = [*groups, begins.groupby(groups, observed=True).cumsum()]
+    last = ends.groupby(stretch, observed=True).transform("idxmax").to_numpy(np.int64)[begins]
+    starts = rows[begins.to_numpy()]
+    stops = rows.iloc[last].assign(time=rows["end"].array[last], value=OFF)
+    sheet.skipped |= {"duplicates": int(repeated.sum()), JOINED: len(rows) - len(starts)}
+
+    pairs = pd.concat([starts, stops]).take(np.arange(2 * len(starts)).reshape(2, -1).T.ravel())
+    table = pd.concat([pairs, others]).drop(columns="end").dropna(subset="time").sort_values("time", kind="stable")
+    return table.assign(value=table["value"].astype("str").astype("category"))

@@ -1,0 +1,125 @@
+"""Putting rows in time order, and counting replayed ones once."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+
+
+def ticks(times: pd.Series) -> np.ndarray:
+    """Times as integers, without a copy."""
+    return times.to_numpy() if times.dtype.kind != "M" else times.array.view("i8")
+
+
+def _episode_keys(table: pd.DataFrame) -> np.ndarray:
+    column = table["episode"]
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.array.codes
+    return column.to_numpy() if column.dtype.kind in "iu" else pd.factorize(column)[0]
+
+
+def time_order(table: pd.DataFrame) -> np.ndarray | None:
+    """The rows by episode, as they first appear, and by time, with ties as they stand. None if they are so already."""
+    times = ticks(table["time"])
+    back = times[1:] < times[:-1]
+    if "episode" not in table:
+        return np.argsort(times, kind="stable") if back.any() else None
+    keys = _episode_keys(table)
+    same = keys[1:] == keys[:-1]
+    if not (back & same).any() and pd.Index(np.append(keys[:1], keys[1:][~same])).is_unique:
+        return None
+    return np.lexsort((times, pd.factorize(keys)[0]))
+
+
+def new_stamps(table: pd.DataFrame) -> np.ndarray:
+    """Which rows have another time or episode than the row before."""
+    times = ticks(table["time"])
+    new = np.ones(len(table), bool)
+    new[1:] = times[1:] != times[:-1]
+    if "episode" in table:
+        keys = _episode_keys(table)
+        new[1:] |= keys[1:] != keys[:-1]
+    return new
+
+
+def ties(table: pd.DataFrame, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """In a sorted table, the rows that share both stamp and `name` with another, tie by tie; and which start a tie."""
+    new, cells = new_stamps(table), table[name].array
+    none = np.empty(0, np.int64), np.empty(0, bool)
+    if (new[1:] | (cells.codes[1:] > cells.codes[:-1])).all():
+        return none
+    shared = ~new
+    shared[:-1] |= ~new[1:]
+    small = np.count_nonzero(new) * len(cells.categories) < 2**30
+    keys = np.cumsum(new[shared], dtype=np.int32 if small else np.int64)
+    keys *= len(cells.categories)
+    keys += cells.codes[shared]
+    ordered = np.sort(keys)
+    again = ordered[1:] == ordered[:-1]
+    if not again.any():
+        return none
+    tied = np.append(again, False) | np.append(False, again)
+    return np.flatnonzero(shared)[np.argsort(keys, kind="stable")[tied]], np.append(True, ~again)[tied]
+
+
+def substeps(log: pd.DataFrame) -> np.ndarray:
+    """0 for a sensor's first row at a stamp, 1 for its second, and so on."""
+    rows, first = ties(log, "sensor")
+    positions = np.arange(len(rows))
+    steps = np.zeros(len(log), np.int32)
+    steps[rows] = positions - np.maximum.accumulate(np.where(first, positions, 0))
+    return steps
+
+
+def replayed_events(events: pd.DataFrame) -> np.ndarray:
+    """The rows of a sorted events table that repeat an earlier one in every column."""
+    rows, _ = ties(events, "event")
+    return rows[events.take(rows).duplicated().to_numpy()] if len(rows) else rows
+
+
+def replayed_readings(log: pd.DataFrame, deliveries: np.ndarray) -> np.ndarray:
+    """The rows of a sorted log that tell nothing new.
+
+    A delivery is a run of rows with one stamp in one file. Within it a sensor may go OFF, ON, OFF, and only a value
+    that repeats the last is a replay. Another delivery of that stamp counts where it goes beyond the earlier ones.
+    """
+    rows, first = ties(log, "sensor")
+    if not len(rows):
+        return rows
+    numbers = pd.factorize(log["number"].to_numpy()[rows])[0]
+    values = np.where(numbers < 0, -2 - log["value"].array.codes[rows].astype(np.int64), numbers)
+    delivery, tie = deliveries[rows], np.cumsum(first)
+    changed = np.append(False, values[1:] != values[:-1]) & ~first
+    redelivered = np.append(False, delivery[1:] != delivery[:-1]) & ~first
+    keep = first | changed
+    bounds = np.append(np.flatnonzero(first), len(rows))
+    for number in np.intersect1d(tie[changed], tie[redelivered]).tolist():
+        span = range(bounds[number - 1], bounds[number])
+        told: list[int] = []
+        for _, positions in itertools.groupby(span, delivery.__getitem__):
+            told = _overlaid(told, [next(run) for _, run in itertools.groupby(positions, values.__getitem__)], values)
+        keep[span.start : span.stop] = False
+        keep[told] = True
+    return rows[~keep]
+
+
+def _overlaid(earlier: list[int], later: list[int], values: np.ndarray) -> list[int]:
+    """Two accounts of one sequence as one: either may hold the other, or the end of one start the next."""
+    old, new = values[earlier].tolist(), values[later].tolist()
+
+    def within(part: list[int], whole: list[int]) -> bool:
+        return any(whole[start : start + len(part)] == part for start in range(len(whole) - len(part) + 1))
+
+    if within(new, old):
+        return earlier
+    if within(old, new):
+        return later
+    shared = next(size for size in range(min(len(old), len(new)), -1, -1) if old[len(old) - size :] == new[:size])
+    return earlier + later[shared:]
+
+
+def repeats_state(log: pd.DataFrame) -> np.ndarray:
+    """Which rows give the value that their sensor gave last. Numbers never do."""
+    keys = [log[name].array for name in ("episode", "sensor") if name in log]
+    codes = log["value"].array.codes
+    return (pd.Series(codes).groupby(keys, observed=True).shift(fill_value=-1).to_numpy() == codes) & (codes >= 0)

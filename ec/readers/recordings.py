@@ -1,0 +1,118 @@
+"""Telling from its content what kind of recording a file is, and putting the rows of several together."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ec.errors import InputError
+from ec.readers import casas, home_assistant, rtec
+from ec.readers.cells import spread
+from ec.readers.columns import RECORDING
+from ec.readers.delimited import find_layout, read_delimited
+from ec.readers.file import HEAD_LINES, PARQUET, SQLITE, WORKBOOK, File, OneSource, reading
+from ec.readers.sheet import FRAME, Sheet
+from ec.readers.tables import file_sheet, frame_sheet, is_json, json_document, json_sheet
+from ec.readers.values import looks_like_value
+from ec.readers.zones import in_one_zone
+
+# A log may have this share of unusable lines; with more it is refused.
+LOG_TOLERANCE = 0.5
+
+
+def open_recording(source: OneSource, example: str, fluents: Collection[str] | None = None, top: bool = False) -> Sheet:
+    """A log, an events table or labels. `example` is the header to suggest if there is none.
+
+    With `top`, the first rows are enough.
+    """
+    if isinstance(source, pd.DataFrame):
+        sheet = frame_sheet(source[:HEAD_LINES] if top else source, RECORDING)
+    else:
+        with reading(str(source)):
+            file = File(source)
+            if top and not file.head.startswith((PARQUET, WORKBOOK, SQLITE)) and not is_json(file):
+                file.keep_only_top()
+            sheet = _open_file(file, example, fluents)
+    if "time" not in sheet and "start" not in sheet and "date" in sheet:
+        sheet.found["time"] = sheet.found.pop("date")
+    if "time" not in sheet and "end" not in sheet and "start" in sheet and "activity" not in sheet:
+        sheet.found["time"] = sheet.found.pop("start")
+    if "sensor" in sheet and "event" in sheet:  # then the events are either terms or the sensors' values
+        events = sheet["event"][:200].dropna().astype("str")
+        if "value" not in sheet and events.map(looks_like_value).any():
+            sheet.found["value"] = sheet.found.pop("event")
+        elif "value" in sheet and not events.str.contains("[(=]").any():
+            del sheet.found["event"]
+    if home_assistant.is_download(sheet):
+        sheet.form = f"{home_assistant.FORM} download"
+    return sheet
+
+
+def _open_file(file: File, example: str, fluents: Collection[str] | None) -> Sheet:
+    if file.head.startswith(SQLITE):
+        return home_assistant.read_recorder(file)
+    if is_json(file):
+        document = json_document(file)
+        if document is not None and (not document or isinstance(document[0], list)):
+            return home_assistant.read_history(file, document)
+        return json_sheet(file, RECORDING, document)
+    if "\0" not in file.top[0] and not file.head.startswith((PARQUET, WORKBOOK)):
+        if rtec.is_rtec(file):
+            return rtec.read_rtec(file, fluents)
+        layout = find_layout(file, RECORDING)
+        if layout and len(layout.header.found) > 1:
+            return read_delimited(file, layout)
+        if shape := casas.find_shape(file):
+            return casas.read_casas(file, shape)
+    return file_sheet(file, RECORDING, example)
+
+
+def episodes(sheet: Sheet) -> dict[str, Any]:
+    """The episode column, if there is one: whole numbers if they all are, else names."""
+    if "episode" not in sheet:
+        return {}
+    column = sheet["episode"]
+    if sheet.file == FRAME or column.dtype.kind in "iu":
+        sheet.reject(column.isna().to_numpy(), "the episode is missing")
+        return {"episode": column.array}
+    if len(column) and (sheet.text("episode").codes < 0).all():
+        return {}
+    names = sheet.text("episode", required=True)
+    if names.categories.str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all():
+        return {"episode": spread(names.categories.astype(np.int64), names, 0)}
+    return {"episode": names}
+
+
+def usable_rows(sheet: Sheet, columns: dict[str, Any]) -> pd.DataFrame:
+    """A table of `columns` without the rows set aside so far, indexed by line."""
+    table = pd.DataFrame(columns, copy=False).set_axis(sheet.cells.index)
+    usable = sheet.usable()
+    return table if usable.all() else table[usable]
+
+
+def joined(tables: Sequence[pd.DataFrame], times: Sequence[str] = ("time",)) -> pd.DataFrame:
+    """The rows of several files, one after another."""
+    tables = [table for table in tables if len(table)] or tables[:1]
+    if len(tables) == 1:
+        return tables[0]
+    if len({"episode" in table for table in tables}) > 1:
+        raise InputError("some of the files have an episode column, and some have none")
+    columns = iter(in_one_zone([table[name] for table in tables for name in times]))
+    tables = [table.assign(**{name: next(columns) for name in times}) for table in tables]
+    if "episode" in tables[0] and any(table["episode"].dtype.kind not in "iu" for table in tables):
+        tables = [table.assign(episode=table["episode"].astype("str").astype("category")) for table in tables]
+    for name in [name for name, dtype in tables[0].dtypes.items() if dtype == "category"]:
+        names = pd.Index(np.concatenate([table[name].cat.categories for table in tables]), dtype="str").unique()
+        tables = [table.assign(**{name: table[name].cat.set_categories(names)}) for table in tables]
+    return pd.concat(tables)
+
+
+def provenance(sheets: Sequence[Sheet], sources: Sequence[OneSource]) -> dict[str, Any]:
+    """What a table's `attrs` say of where it came from. A table that is read again keeps what it had."""
+    earlier = [source.attrs for source in sources if isinstance(source, pd.DataFrame)]
+    attrs = {key: value for attrs in earlier for key, value in attrs.items()}
+    files = [file for attrs in earlier for file in attrs.get("files", ())]
+    files += [sheet.file for sheet in sheets if sheet.file != FRAME]
+    local = all(sheet.local_stamps or (sheet.file == FRAME and attrs.get("local_stamps")) for sheet in sheets)
+    return {**attrs, "files": files, "local_stamps": bool(local)}

@@ -1,0 +1,120 @@
+"""RTEC's streams, as events tables.
+
+    event        name|arrival|time|arguments...
+    fluent       name|arrival|time|value|arguments...
+    interval     name|arrival|start|end|value|arguments...
+
+RTEC tells these apart by its declarations. Here `fluents` does, or else the rows themselves.
+"""
+
+import logging
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ec.errors import InputError, Place
+from ec.readers.cells import NUMBER
+from ec.readers.delimited import DECORATION
+from ec.readers.file import File, field, matching
+from ec.readers.sheet import Sheet
+from ec.syntax.terms import quote
+
+logger = logging.getLogger(__name__)
+
+MOST_TICKS = 20_000_000
+MOST_FIELDS = 64
+_ROW = r"^\s*[^|\d\s][^|]*\|\s*-?\d{1,18}\s*\|\s*-?\d{1,18}\s*(\||$)"
+_TRUTH = {"true", "false"}
+
+
+def is_rtec(file: File) -> bool:
+    lines = [line for line in file.top if not re.search(DECORATION, line)]
+    return bool(lines) and bool(re.match(_ROW, lines[0]))
+
+
+def read_rtec(file: File, fluents: Collection[str] | None = None) -> Sheet:
+    sheet = Sheet(file.name, pd.DataFrame(), {"time": "time", "event": "event"}, "RTEC stream", lenient=True)
+    blocks = []
+    for numbers, lines in file.blocks():
+        sound = matching(lines, _ROW) & (pc.count_substring(lines, "|").to_numpy() < MOST_FIELDS)
+        sheet.reject_lines(numbers[~sound & ~matching(lines, DECORATION)], "this is not name|arrival|time|...")
+        blocks.append((numbers[sound], pc.split_pattern(lines.filter(sound), "|")))
+    numbers, rows = np.concatenate([block[0] for block in blocks]), pa.concat_arrays([block[1] for block in blocks])
+    rows = pa.ListArray.from_arrays(rows.offsets, pc.utf8_trim_whitespace(rows.values))
+    if not len(rows):
+        sheet.settle(tolerance=0)
+
+    names = field(rows, 0).dictionary_encode()
+    kinds = names.indices.to_numpy() * MOST_FIELDS + pc.list_value_length(rows).to_numpy() - 1
+    groups = []
+    for positions in pd.Series(kinds).groupby(kinds).indices.values():
+        part = rows.take(positions)
+        groups.append((numbers[positions], [field(part, k) for k in range(len(part[0]))]))
+    entities = _entities([cells for _, cells in groups])
+    tables = [_events(file, lines, cells, entities, fluents) for lines, cells in groups]
+    events = pd.api.types.union_categoricals([table.pop("event") for table in tables])
+    sheet.cells = pd.concat(tables).assign(event=events).sort_index(kind="stable")
+    return sheet
+
+
+def _distinct(cells: pa.Array) -> set[str]:
+    return set(cells.unique().to_pylist())
+
+
+def _entities(groups: list[list[pa.Array]]) -> set[str]:
+    """Names that are surely arguments: the only one of an event, or the first of a Boolean fluent."""
+    sure = [cells[3] for cells in groups if len(cells) == 4]
+    sure += [cells[4] for cells in groups if len(cells) > 4 and _distinct(cells[3]) <= _TRUTH]
+    return {name for cells in sure for name in _distinct(cells) if not re.match(NUMBER, name)} - _TRUTH
+
+
+def _events(
+    file: File, lines: np.ndarray, cells: list[pa.Array], entities: set[str], fluents: Collection[str] | None
+) -> pd.DataFrame:
+    """The rows of one name and width."""
+    name, rest = cells[0][0].as_py(), cells[3:]
+    arrival, time = (cells[k].cast(pa.int64()).to_numpy() for k in (1, 2))
+    end = None
+    if len(rest) >= 2 and (fluents is None or name in fluents) and matching(rest[0], r"^-?\d{1,18}$").all():
+        end = rest[0].cast(pa.int64()).to_numpy()
+        end = end if ((time < end) & (end <= arrival)).all() else None
+    if end is not None:
+        rest, fluent = rest[1:], True
+    elif fluents is not None:
+        fluent = bool(rest) and name in fluents
+    else:
+        first, second = (_distinct(rest[k]) if k < len(rest) else set() for k in (0, 1))
+        fluent = bool(first) and (first <= _TRUTH or (not first & entities and bool(second & entities)))
+        if len(rest) >= 2 and not first <= _TRUTH and not first & entities:
+            logger.info(f"{file.name}: reading {name} as {'a fluent' if fluent else 'an event'}")
+
+    table = _terms(name, [*rest[1:], rest[0]] if fluent else rest, fluent, len(lines)).assign(time=time).set_axis(lines)
+    if end is None:
+        return table
+    if (end - time).sum(dtype=float) > MOST_TICKS:
+        message = f"the intervals of {name} cover more than {MOST_TICKS:,} ticks"
+        raise InputError(message, Place(file.name, int(lines[0])), "give their starts and ends as events")
+    table = table.take(np.repeat(np.arange(len(table)), end - time))
+    return table.assign(time=table["time"].to_numpy() + table.groupby(level=0).cumcount().to_numpy())
+
+
+def _terms(name: str, arguments: list[pa.Array], fluent: bool, size: int) -> pd.DataFrame:
+    """Terms with a variable for each number, and those numbers by column. A fluent's value comes last."""
+    payloads, words = {}, []
+    for position, cells in enumerate(arguments, 1):
+        encoded = cells.dictionary_encode()
+        numeric = matching(encoded.dictionary, NUMBER)
+        atoms = pa.array(map(quote, encoded.dictionary.filter(~numeric).to_pylist()), pa.string())
+        spelled = pc.replace_with_mask(pa.repeat(f"X{position}", len(numeric)), ~numeric, atoms)
+        words.append(spelled.take(encoded.indices))
+        if numeric.any():
+            numbers = pc.if_else(numeric, encoded.dictionary, None).cast(pa.float64()).take(encoded.indices)
+            payloads[f"X{position}"] = numbers.to_numpy(zero_copy_only=False)
+    value = ["=", words.pop()] if fluent else []
+    inside = ["(", pc.binary_join_element_wise(*words, ","), ")"] if words else []
+    terms = pc.binary_join_element_wise(pa.repeat(quote(name), size), *inside, *value, "")
+    return pd.DataFrame({"event": terms.dictionary_encode().to_pandas(), **payloads})

@@ -1,0 +1,93 @@
+"""Converting a log, with an account of what was read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ec.readers.cells import renamed
+from ec.readers.file import Source, each
+from ec.readers.log import HEADER, assemble
+from ec.readers.recordings import open_recording
+from ec.readers.zones import as_written
+
+# A whole home that is silent for longer than a long night has a gap in its log.
+GAP = pd.Timedelta(hours=12)
+GAPS_SHOWN = 3
+_UNITS = ((86_400, "days"), (3600, "h"), (60, "min"))
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """A log as `ec convert` prints it. As text, this is the summary."""
+
+    table: pd.DataFrame  # [episode,] time, sensor, value
+    files: pd.DataFrame  # file, form, rows
+    dropped: Mapping[str, int]  # sound rows that are not in the table, by reason
+    unusable: pd.DataFrame  # file, line, reason
+    gaps: pd.DataFrame  # start, end
+
+    def __str__(self) -> str:
+        times = self.table["time"]
+        lines = [("read", f"{rows:,} rows from {file} ({form})") for file, form, rows in self.files.to_numpy()]
+        lines += [("rows", f"{len(self.table):,}"), ("sensors", f"{self.table['sensor'].nunique():,}")]
+        if len(times):
+            length = f" ({_length(times.max() - times.min())})" if times.dtype.kind == "M" else ""
+            lines.append(("span", f"{_stamp(times.min())} to {_stamp(times.max())}{length}"))
+        dropped = dict(self.dropped)
+        lines.append(("duplicates", f"{dropped.pop('duplicates', 0):,}"))
+        lines += [("left out", f"{count:,} {reason}") for reason, count in dropped.items()]
+        if times.dtype.kind == "M":
+            lines.append(("gaps", f"{len(self.gaps):,} longer than {_length(GAP)}"))
+            longest = sorted(self.gaps.itertuples(index=False), key=lambda gap: gap.start - gap.end)[:GAPS_SHOWN]
+            lines += [("", f"{_length(end - start)} from {_stamp(start)}") for start, end in longest]
+        lines.append(("unusable", f"{len(self.unusable):,} line{'s' * (len(self.unusable) != 1)}"))
+        return "\n".join(f"{name:<11} {text}" for name, text in lines)
+
+
+def convert(source: Source, *, home: Source | None = None, tz: str | None = None, strict: bool = False) -> Conversion:
+    """Any log as time, sensor, value, with numbers among the values."""
+    sources = each(source)
+    log, sheets, dropped = assemble([open_recording(one, HEADER) for one in sources], sources, home, tz, strict)
+    unusable = [sheet.unusable() for sheet in sheets]
+    files = [
+        (sheet.file, sheet.form, int(sheet.usable().sum()) + len(bad) + sheet.skipped.get("attribute updates", 0))
+        for sheet, bad in zip(sheets, unusable, strict=True)
+    ]
+    return Conversion(
+        as_written(log.drop(columns="number").assign(value=_values_as_text(log)), log),
+        pd.DataFrame(files, columns=["file", "form", "rows"]),
+        dict(dropped),
+        pd.concat(unusable, ignore_index=True),
+        as_written(_gaps(log), log),
+    )
+
+
+def _values_as_text(log: pd.DataFrame) -> pd.Categorical:
+    values = log["value"].array
+    numeric = values.codes < 0
+    codes = values.codes.astype(np.int32)
+    number_codes, numbers = pd.factorize(log["number"].to_numpy()[numeric])
+    codes[numeric] = len(values.categories) + number_codes
+    names = pd.concat([values.categories.to_series(), pa.array(numbers).cast(pa.string()).to_pandas()])
+    return renamed(pd.Categorical.from_codes(codes, pd.RangeIndex(len(names))), names)
+
+
+def _gaps(log: pd.DataFrame) -> pd.DataFrame:
+    gaps = pd.DataFrame({"start": log["time"].shift(), "end": log["time"]})
+    if log["time"].dtype.kind != "M":
+        return gaps[:0]
+    long = gaps["end"] - gaps["start"] > GAP
+    return gaps[long & log["episode"].eq(log["episode"].shift()) if "episode" in log else long].reset_index(drop=True)
+
+
+def _stamp(time: pd.Timestamp | int) -> str:
+    return time.isoformat(" ", "seconds") if isinstance(time, pd.Timestamp) else str(time)
+
+
+def _length(duration: pd.Timedelta) -> str:
+    seconds = duration.total_seconds()
+    size, unit = next((step for step in _UNITS if seconds >= 2 * step[0]), (1, "s"))
+    return f"{round(seconds / size, 1):,g} {unit}"

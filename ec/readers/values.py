@@ -1,0 +1,74 @@
+"""What a log's values mean: on or off, a number, missing evidence, a named state, or damage."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ec.readers.cells import NUMBER, parse_numbers, spread, strings
+from ec.readers.file import matching
+
+ON, OFF, UNAVAILABLE = "ON", "OFF", "unavailable"
+WORDS = {
+    **dict.fromkeys(("on", "open", "opened", "present", "true", "yes", "detected", "wahr"), ON),
+    **dict.fromkeys(("off", "close", "closed", "absent", "false", "no", "clear", "falsch"), OFF),
+    **dict.fromkeys(("unavailable", "unknown", "offline", "nan", "n/a", "na", "null"), UNAVAILABLE),
+}
+# States that come between on and off, however seldom.
+STATES = ("opening", "closing", "stopped", "playing", "paused", "idle", "standby", "buffering", "online", "jammed")
+# Any other word is damage if it is at most this share of a sensor's values.
+RARE = 0.1
+_GARBLED_WORD = r"^(o|of|ope|clos?|(on|off?|open|close|present|absent)(.{1,2}|on|off|[^a-z].*|.\d.*)|o.n|o.ff|of.f)$"
+_GARBLED_NUMBER = r"^[+-]?(\.?\d|inf$|infinity$)|^#"
+# Home Assistant's entities whose 0 and 1 are amounts.
+_MEASURES = r"^(sensor|number|input_number|counter|zone)\."
+
+
+class Values(NamedTuple):
+    value: pd.Categorical  # ON, OFF, unavailable or a state; missing for a number
+    number: np.ndarray
+    damaged: np.ndarray
+    doubtful: np.ndarray  # `1,234`
+
+
+def looks_like_value(text: str) -> bool:
+    return text.lower() in WORDS or bool(re.match(NUMBER, text.replace(",", ".")))
+
+
+def interpret(
+    sensors: pd.Categorical, cells: pd.Categorical, analog: Collection[str], comma_is_decimal: bool
+) -> Values:
+    """Each cell is read in the light of its sensor's others: 1 is ON only for a sensor that gives no other numbers."""
+    texts = cells.categories
+    lower = texts.str.normalize("NFKC").str.lower() if len(texts) < 10_000 else texts.str.lower()
+    numbers, doubtful = parse_numbers(strings(texts), comma_is_decimal)
+    numeric, bit = ~np.isnan(numbers), (numbers == 0) | (numbers == 1)
+    word = pd.Series(lower.map(WORDS), dtype="str")
+    other = ~numeric & word.isna().to_numpy() & ~doubtful
+    unknown = other & ~lower.isin(STATES)
+    garbled_word = unknown & matching(strings(lower), _GARBLED_WORD)
+    garbled_number = unknown & matching(strings(lower), _GARBLED_NUMBER)
+
+    def per_sensor(wanted: np.ndarray) -> np.ndarray:
+        rows = sensors.codes[spread(wanted, cells, False)] if wanted.any() else sensors.codes[:0]
+        return np.bincount(rows, minlength=len(sensors.categories))
+
+    names = word.where(~other, pd.Series(texts)).mask(bit, pd.Series(np.where(numbers == 1, ON, OFF)))
+    codes, states = pd.factorize(names)
+    value, number = spread(codes, cells, np.int32(-1)), spread(numbers, cells, np.nan)
+    if bit.any():
+        measures = per_sensor(numeric & ~bit) > 0
+        measures |= sensors.categories.isin(analog) | matching(strings(sensors.categories), _MEASURES)
+        bits, measured = spread(bit, cells, False), measures[sensors.codes]
+        value[bits & measured], number[bits & ~measured] = -1, np.nan
+
+    damaged = np.zeros(len(cells), bool)
+    if unknown.any():
+        rare = per_sensor(other) <= RARE * per_sensor(np.ones(len(texts), bool))
+        wordless = per_sensor(unknown & ~garbled_word) == 0
+        for kinds, suspects in ((unknown, rare), (garbled_word, wordless), (garbled_number, per_sensor(numeric) > 0)):
+            damaged |= spread(kinds, cells, False) & suspects[sensors.codes]
+    value = pd.Categorical.from_codes(value, states, validate=False)
+    return Values(value, number, damaged, spread(doubtful, cells, False))
