@@ -2,6 +2,8 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,13 +23,24 @@ def write_table(table: pd.DataFrame, table_format: str | None = None, out: Path 
     """Write `table` to `out`, or to standard output. With no format, the ending of `out` decides."""
     table_format = table_format or (out.suffix.lower()[1:] if out else "table")
     write = {"csv": _write_csv, "json": _write_json, "parquet": _write_parquet}.get(table_format, _write_aligned)
+    with _sink(out) as sink:
+        write(table, sink)
+
+
+def write_text(text: str, out: Path | None = None) -> None:
+    with _sink(out) as sink:
+        sink.write(text.encode())
+
+
+@contextmanager
+def _sink(out: Path | None) -> Iterator[BinaryIO]:
     if out is None:
         sys.stdout.flush()
-        write(table, sys.stdout.buffer)
+        yield sys.stdout.buffer
         sys.stdout.buffer.flush()
-        return
-    with replacing(out) as draft, draft.open("wb") as sink:
-        write(table, sink)
+    else:
+        with replacing(out) as draft, draft.open("wb") as sink:
+            yield sink
 
 
 def iso_times(times: pd.Series, separator: str = "T") -> pa.Array:

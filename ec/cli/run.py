@@ -1,0 +1,50 @@
+"""`ec run` and `ec export`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ec.cli import options
+
+until = click.option("--until", metavar="TIME", help="Run on to this time, past the last event.")
+
+
+@click.command()
+@options.knowledge_argument
+@options.events_argument
+@options.query
+@click.option("--mode", type=click.Choice(["smooth", "filter", "best"]), default="smooth", show_default=True)
+@options.extra_knowledge
+@options.home
+@options.tz
+@options.strict
+@until
+@options.table_format
+@options.out
+def run(
+    knowledge: Path, extra_knowledge: tuple[Path, ...], table_format: str | None, out: Path | None, **given: Any
+) -> None:
+    """Answer the queries of a knowledge file over a stream of events."""
+    import ec
+    from ec.cli.output import write_table
+
+    write_table(ec.run([knowledge, *extra_knowledge], **given), table_format, out)
+
+
+@click.command()
+@options.knowledge_argument
+@options.events_argument
+@options.query
+@options.extra_knowledge
+@options.home
+@options.tz
+@options.strict
+@until
+@options.out
+def export(knowledge: Path, extra_knowledge: tuple[Path, ...], out: Path | None, **given: Any) -> None:
+    """Write the equivalent plain program, for stock problog."""
+    import ec
+    from ec.cli.output import write_text
+
+    write_text(ec.export([knowledge, *extra_knowledge], **given), out)

@@ -1,0 +1,1 @@
+"""From a program and a stream to one step, cut into independent parts."""

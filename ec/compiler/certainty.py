@@ -1,0 +1,96 @@
+"""Telling the certain part of a step, which is plain Boolean work, from the uncertain part."""
+
+from collections import defaultdict
+from functools import cache
+
+from ec import limits
+from ec.compiler.shapes import Occurrences
+from ec.compiler.step import Definition, Outcome, State, Step, Timer, Update
+from ec.prolog.circuit import FALSE, TRUE
+
+
+class Certainty:
+    """A node is uncertain if a choice or an uncertain event is among its ancestors, at this step or an earlier one."""
+
+    def __init__(self, step: Step) -> None:
+        self.step, self.circuit = step, step.circuit
+        self.uncertain: set[int] = set()
+        self._readers: dict[int, list[int]] = defaultdict(list)
+        self._seen = 0
+        self.possible = cache(self._possible)
+        for node, update in step.updates.items():
+            self._readers[update.next >> 1].append(node)
+        self._catch_up()
+        timers = [
+            node for node in step.updates if isinstance(self.circuit.meaning[node], Timer) and node in self.uncertain
+        ]
+        for node, parts in [(node, self._split_timer(node)) for node in timers]:
+            self._queue_deadlines(node, *parts)
+
+    def is_certain(self, literal: int) -> bool:
+        if literal >> 1 >= self._seen:
+            self._catch_up()
+        return literal >> 1 not in self.uncertain
+
+    def _catch_up(self) -> None:
+        pending = []
+        for node in range(self._seen, len(self.circuit.children)):
+            for child in self.circuit.children[node]:
+                self._readers[child >> 1].append(node)
+                if child >> 1 in self.uncertain:
+                    pending.append(node)
+            meaning = self.circuit.meaning.get(node)
+            if isinstance(meaning, Outcome) or (isinstance(meaning, Occurrences) and meaning.probabilities is not None):
+                pending.append(node)
+        self._seen = len(self.circuit.children)
+        while pending:
+            if (node := pending.pop()) not in self.uncertain:
+                self.uncertain.add(node)
+                pending += self._readers.pop(node, [])
+
+    def _possible(self, literal: int) -> int:
+        """A certain literal that is true whenever this one may be."""
+        if self.is_certain(literal):
+            return literal
+        if children := self.circuit.children[literal >> 1]:
+            parts = [self.possible(child ^ (literal & 1)) for child in children]
+            return self.circuit.any_of(parts) if literal & 1 else self.circuit.all_of(parts)
+        meaning = self.circuit.meaning[literal >> 1]
+        if isinstance(meaning, Occurrences) and not literal & 1:
+            return self.circuit.leaf(Occurrences(meaning.moments))
+        return TRUE
+
+    def new_state(self, name: str, update: Update | None = None) -> int:
+        """An uncertain bit of the belief that the program does not name."""
+        state = self.circuit.leaf(State(name, lambda: Definition(FALSE, FALSE, FALSE)))
+        self.uncertain.add(state >> 1)
+        if update:
+            self.step.updates[state >> 1] = update
+        return state
+
+    # An uncertain timer. Each step that may arm it joins a certain queue of deadlines. The belief holds how many
+    # have joined since the one that did arm it; it is due when a deadline leaves with that many behind it.
+
+    def _split_timer(self, node: int) -> tuple[int, int, list[int]]:
+        circuit, timer = self.circuit, self.circuit.meaning.pop(node)
+        width = limits.OPEN_DEADLINES.bit_length()
+        timer.queue_bits = [circuit.leaf(None) for _ in range(width)]
+        running, *behind = (self.new_state(f"the timer of {timer.name}") for _ in range(width + 1))
+        equal = [
+            circuit.choose(ours, queued, queued ^ 1) for ours, queued in zip(behind, timer.queue_bits, strict=True)
+        ]
+        leaving = circuit.leaf(timer)
+        circuit.children[node] = (circuit.all_of([leaving, running, *equal]),)
+        return leaving, running, behind
+
+    def _queue_deadlines(self, node: int, leaving: int, running: int, behind: list[int]) -> None:
+        circuit, updates = self.circuit, self.step.updates
+        armed = updates.pop(node).next
+        carry = joins = self.possible(armed)
+        updates[leaving >> 1] = Update(joins, joins)
+        stirs = circuit.either(joins, leaving)
+        waiting = circuit.all_of([running, 2 * node ^ 1, self.step.starting ^ 1])
+        updates[running >> 1] = Update(circuit.either(armed, waiting), stirs)
+        for bit in behind:
+            updates[bit >> 1] = Update(circuit.all_of([waiting, armed ^ 1, circuit.choose(carry, bit ^ 1, bit)]), stirs)
+            carry = circuit.both(carry, bit)

@@ -1,0 +1,134 @@
+"""Conditions on payloads, the time and the calendar. Each is worked out by column, and enters the step as one leaf."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from ec.compiler.shapes import Occurrences
+from ec.compiler.step import Definition, State
+from ec.compiler.timeline import DAY, MINUTE, Timeline
+from ec.prolog.arithmetic import COMPARISONS, evaluate_column
+from ec.prolog.circuit import FALSE, TRUE, Circuit
+from ec.prolog.unification import NOW, Column, Refusal, origins
+from ec.syntax.terms import Term, is_number, matches, show
+
+WEEKDAYS = ("thursday", "friday", "saturday", "sunday", "monday", "tuesday", "wednesday")  # from 1 January 1970
+
+
+def positions(among: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each wanted moment stands among sorted ones, and whether it is there at all."""
+    found = np.minimum(np.searchsorted(among, wanted), len(among) - 1)
+    return found, among[found] == wanted
+
+
+class Columns:
+    def __init__(self, circuit: Circuit, timeline: Timeline) -> None:
+        self.circuit, self.timeline = circuit, timeline
+        self.guard, self.marks = cache(self._guard), cache(self._marks)
+        self.time_of_day, self.weekday, self.during = (
+            cache(self._time_of_day),
+            cache(self._weekday),
+            cache(self._during),
+        )
+        self._aligned = cache(self._align)
+
+    def occurring(self, moments: np.ndarray) -> int:
+        """A literal that is true at just these moments."""
+        return self.circuit.leaf(Occurrences(moments)) if len(moments) else FALSE
+
+    def values(self, expressions: list[Term]) -> tuple[np.ndarray, list[np.ndarray]]:
+        """The moments at which every event that the expressions read is there, and their values then."""
+        sources = origins(("", *expressions))
+        if NOW in sources and self.timeline.calendar.wall_clock:
+            hint = "use timeOfDay, weekday, during, heldFor or expires"
+            raise Refusal("on a log with dates and times, the time is not a number", hint)
+        moments, rows = self._aligned(frozenset(source.arguments[0] for source in sources - {NOW}))
+        known = {NOW: self.timeline.locate(moments)[1]} if NOW in sources else {}
+        for source in sources - {NOW}:
+            event, number = source.arguments
+            known[source] = event.payloads[number][rows[event]]
+        return moments, [np.broadcast_to(evaluate_column(each, known), len(moments)) for each in expressions]
+
+    def _align(self, events: frozenset[Occurrences]) -> tuple[np.ndarray, dict[Occurrences, np.ndarray | slice]]:
+        if not events:
+            return self.timeline.moments(*self.timeline.grid(1)), {}
+        rarest, *others = sorted(events, key=lambda event: len(event.moments))
+        if not others:
+            return rarest.moments, {rarest: slice(None)}
+        found = {event: positions(event.moments, rarest.moments) for event in others}
+        shared = np.flatnonzero(np.all([present for _, present in found.values()], axis=0))
+        return rarest.moments[shared], {rarest: shared, **{event: rows[shared] for event, (rows, _) in found.items()}}
+
+    def _guard(self, comparison: str, left: Term, right: Term) -> int:
+        compare = COMPARISONS[comparison]
+        bound = next((side for side in (left, right) if is_number(side)), None)
+        if bound is not None and NOW in (left, right) and not self.timeline.calendar.wall_clock:
+            edges = np.floor(np.clip([bound, bound + 1], 0, 2**60)).astype(np.int64)
+            return self._level_with_edges(
+                edges, lambda time: compare(*(time if side == NOW else side for side in (left, right)))
+            )
+        moments, sides = self.values([left, right])
+        if origins(("", left, right)) == {NOW}:
+            return self._level(moments, compare(*sides))
+        return self.occurring(moments[compare(*sides)])
+
+    def _level(self, moments: np.ndarray, holds: np.ndarray) -> int:
+        """A state that takes each value of `holds` from just before its moment."""
+        if holds.all() or not holds.any():
+            return TRUE if holds.any() else FALSE
+        first = np.diff(self.timeline.locate(moments)[0], prepend=-1) > 0
+        changes = first | (holds != np.roll(holds, 1))
+        rises, falls = (self.occurring(moments[changes & (holds == value)] - 1) for value in (True, False))
+        circuit = self.circuit
+
+        def define() -> Definition:
+            return Definition(
+                rises, circuit.either(rises, circuit.both(level, falls ^ 1)), circuit.either(rises, falls)
+            )
+
+        level = circuit.leaf(State("the time", define))
+        return level
+
+    def _level_at(self, moments: np.ndarray, test: Callable[[np.ndarray], np.ndarray]) -> int:
+        """A test of the time whose result can change only at these moments."""
+        line = self.timeline
+        openings = line.moments(slice(None), line.first + (not line.calendar.wall_clock))
+        moments = np.union1d(moments, openings)
+        return self._level(moments, test(line.locate(moments)[1]))
+
+    def _level_with_edges(self, edges: np.ndarray, test: Callable[[np.ndarray], np.ndarray]) -> int:
+        line = self.timeline
+        episode, edge = np.nonzero((line.first[:, None] < edges) & (edges <= line.last[:, None]))
+        return self._level_at(line.moments(episode, edges[edge]), test)
+
+    def _time_of_day(self, start: Term, end: Term) -> int:
+        self.timeline.calendar.local(self.timeline.first)
+        first, last = clock_time(start), clock_time(end)
+        length = (last - first) % DAY or (DAY if last != first else 0)
+        minutes = self.timeline.moments(*self.timeline.grid(MINUTE))
+        return self._level_at(minutes, lambda time: (self.timeline.calendar.local(time) - first) % DAY < length)
+
+    def _weekday(self, name: str) -> int:
+        local = self.timeline.calendar.local
+        local(self.timeline.first)
+        return self._level_at(self.timeline.marks(DAY), lambda time: local(time) // DAY % 7 == WEEKDAYS.index(name))
+
+    def _during(self, start: Term, end: Term) -> int:
+        first, last = edges = np.concatenate([self.timeline.calendar.numbers([edge]) for edge in (start, end)])
+        return self._level_with_edges(edges, lambda time: (first <= time) & (time < last))
+
+    def _marks(self, period: int, phase: int = 0) -> int:
+        return self.occurring(self.timeline.marks(period, phase))
+
+
+def clock_time(term: Term) -> int:
+    """Microseconds from midnight to a time such as 22:30."""
+    whole = matches(term, ":", 2) and type(term[1]) is type(term[2]) is int
+    if not (whole and 0 <= term[2] < 60 and 0 <= term[1] * 60 + term[2] <= 24 * 60):
+        raise Refusal(f"{show(term)} is not a time of day", "write it like 22:30")
+    return int(term[1] * 60 + term[2]) * MINUTE
+
+
+def reads_columns(terms: list[Term]) -> bool:
+    return Column in map(type, terms)

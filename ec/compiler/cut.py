@@ -1,0 +1,224 @@
+"""Cutting a step into parts that can be run by themselves: one for each query, unless another's holds all it needs."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+from ec.compiler.certainty import Certainty
+from ec.compiler.step import Answer, Constraint, Outcome, State, Step, Update, Weighting
+from ec.errors import InputError
+from ec.prolog.circuit import TRUE
+from ec.prolog.solver import deep_recursion
+
+# What a literal depends on: nodes of uncertain states and events, and choices.
+Cone = frozenset[Hashable]
+
+
+class Watched(NamedTuple):
+    """The value of a certain literal."""
+
+    literal: int
+
+
+class Believed(NamedTuple):
+    """The probability of a state."""
+
+    state: int
+
+
+class Product(NamedTuple):
+    """The probability that independent things are all true, or with `negated` that they are not."""
+
+    factors: tuple["Watched | Believed | Product", ...]
+    negated: bool
+
+
+Reading = Watched | Believed | Product
+
+
+@dataclass(eq=False)
+class Cluster:
+    """Evidence that hangs together."""
+
+    cone: Cone
+    constraints: list[Constraint] = field(default_factory=list)
+    weightings: list[tuple[int, Weighting]] = field(default_factory=list)  # each with the state that it weighs
+
+
+@dataclass(eq=False)
+class Part:
+    cone: Cone
+    clusters: list[Cluster]
+    read: dict[int, bool] = field(default_factory=dict)  # the states to report, and whether each is lasting
+    counts_likelihood: bool = False  # the parts that do hold each cluster once
+
+
+@dataclass
+class Plan:
+    step: Step
+    certainty: Certainty
+    parts: list[Part]
+    readings: list[Reading]  # one for each answer of the step
+    certain_constraints: list[Constraint]
+    support: Callable[[int], Cone]  # what a node reads at one step
+
+
+def cut(step: Step, joint: bool = False) -> Plan:
+    """With `joint`, fluents that depend on one another stay in one part, even if no query needs that."""
+    with deep_recursion():
+        return _Cutter(step, joint).plan()
+
+
+def connected(cones: list[Cone]) -> list[list[int]]:
+    """The positions of the cones, grouped so that no two groups share anything."""
+    holders = defaultdict(list)
+    for position, cone in enumerate(cones):
+        for member in cone:
+            holders[member].append(position)
+    groups, seen = [], set()
+    for start in range(len(cones)):
+        if start not in seen:
+            seen.add(start)
+            groups.append(group := [start])
+            for position in group:
+                linked = {other for member in cones[position] for other in holders.pop(member, ())} - seen
+                seen |= linked
+                group += sorted(linked)
+    return groups
+
+
+class _Cutter:
+    def __init__(self, step: Step, joint: bool) -> None:
+        self.step, self.circuit, self.joint = step, step.circuit, joint
+        self.certainty = Certainty(step)
+        self.support, self.bit = cache(self._support), cache(self._bit)
+        self.closures: dict[Hashable, Cone] = {}
+        self.cluster_of: dict[Hashable, Cluster] = {}
+        self.wanted: dict[int, tuple[Cone, bool]] = {}
+
+    def plan(self) -> Plan:
+        for constraint in self.step.constraints:
+            if not self.certainty.is_certain(constraint.condition):
+                hint = "state what cannot be instead: bad(T) :- Body, not Goal. evidence(bad(T), false)."
+                raise InputError("the body of an evidence rule must be certain", constraint.place_at(0), hint)
+        clusters = self._clusters()
+        readings = [self._reading(answer) for answer in self.step.answers]
+        certain = [each for each in self.step.constraints if self.certainty.is_certain(each.violation)]
+        return Plan(self.step, self.certainty, self._parts(clusters), readings, certain, self.support)
+
+    def _support(self, node: int) -> Cone:
+        """What a node reads at this step."""
+        if self.certainty.is_certain(2 * node):
+            return frozenset()
+        if children := self.circuit.children[node]:
+            widest, *others = sorted((self.support(child >> 1) for child in children), key=len, reverse=True)
+            return widest if all(other <= widest for other in others) else widest.union(*others)
+        meaning = self.circuit.meaning[node]
+        return frozenset([meaning.choice if isinstance(meaning, Outcome) else node])
+
+    def _cone(self, literal: int) -> Cone:
+        """What a literal depends on, at this step and all earlier ones."""
+        members = self.support(literal >> 1)
+        if len(members) == 1 and (known := self.closures.get(next(iter(members)))):
+            return known
+        cone, pending = set(members), list(members)
+        while pending:
+            member = pending.pop()
+            if member in self.closures:
+                cone |= self.closures[member]
+            elif isinstance(member, int) and member in self.step.updates:
+                new = self.support(self.step.updates[member].next >> 1) - cone
+                cone |= new
+                pending += new
+        if len(members) == 1:
+            return self.closures.setdefault(next(iter(members)), frozenset(cone))
+        return frozenset(cone)
+
+    def _linked(self, cone: Cone) -> list[Cluster]:
+        return list(dict.fromkeys(self.cluster_of[member] for member in self.cluster_of.keys() & cone))
+
+    def _with_evidence(self, cone: Cone) -> Cone:
+        return cone.union(*(cluster.cone for cluster in self._linked(cone))) if self.cluster_of else cone
+
+    def _clusters(self) -> list[Cluster]:
+        items = [
+            Cluster(self._cone(each.violation), [each])
+            for each in self.step.constraints
+            if not self.certainty.is_certain(each.violation)
+        ]
+        for weighting in self.step.weightings:
+            state = self.bit(weighting.now, weighting.after, weighting.text)
+            items.append(Cluster(self._cone(state), weightings=[(state >> 1, weighting)]))
+        if self.joint:
+            states = [2 * node for node in self.step.updates if not self.certainty.is_certain(2 * node)]
+            items += [Cluster(self._cone(state)) for state in states]
+        clusters = []
+        for group in connected([item.cone for item in items]):
+            cluster = Cluster(frozenset().union(*{items[position].cone for position in group}))
+            for position in sorted(group):
+                cluster.constraints += items[position].constraints
+                cluster.weightings += items[position].weightings
+            self.cluster_of |= dict.fromkeys(cluster.cone, cluster)
+            clusters.append(cluster)
+        return clusters
+
+    def _bit(self, now: int, after: int, name: str) -> int:
+        """A state of the belief that equals a condition on the state."""
+        if not now & 1 and isinstance(self.circuit.meaning.get(now >> 1), State) and not self.certainty.is_certain(now):
+            return now
+        stirs = [self.step.updates[node].stirs for node in self.circuit.below([now]) if node in self.step.updates]
+        return self.certainty.new_state(name, Update(after, self.circuit.any_of(stirs)))
+
+    def _reading(self, answer: Answer) -> Reading:
+        if self.certainty.is_certain(answer.after):
+            return Watched(answer.after)
+        if answer.lasting:
+            return self._lasting(answer.now)
+        state = self.certainty.new_state("a query", Update(answer.after, answer.after))
+        self.wanted[state >> 1] = self._with_evidence(self._cone(state)), False
+        return Believed(state >> 1)
+
+    def _lasting(self, now: int) -> Reading:
+        if self.certainty.is_certain(now):
+            return Watched(self._after(now))
+        if now & 1 and not self.circuit.children[now >> 1]:
+            return Product((self._lasting(now ^ 1),), True)
+        children = self.circuit.children[now >> 1]
+        groups = connected([self._with_evidence(self._cone(child)) for child in children])
+        if len(groups) > 1:
+            factors = [self.circuit.all_of(children[position] for position in group) for group in groups]
+            return Product(tuple(map(self._lasting, factors)), bool(now & 1))
+        state = self.bit(now, self._after(now), "a query")
+        # A bit that follows from the part's own states adds none; one that reads certain fluents too may double them.
+        mixed = any(self.certainty.is_certain(2 * node) for node in self.circuit.below([now]))
+        self.wanted[state >> 1] = self._with_evidence(self._cone(state if mixed else now)), True
+        return Believed(state >> 1)
+
+    def _after(self, now: int) -> int:
+        return self.circuit.substitute([now], lambda leaf: self.step.updates[leaf >> 1].next)[0] if now > TRUE else now
+
+    def _parts(self, clusters: list[Cluster]) -> list[Part]:
+        parts: list[Part] = []
+        holding: dict[Hashable, list[Part]] = defaultdict(list)
+
+        def part_for(cone: Cone, candidates: Iterable[Part]) -> Part:
+            if found := next((part for part in candidates if cone <= part.cone), None):
+                return found
+            parts.append(part := Part(cone, self._linked(cone)))
+            for member in cone:
+                holding[member].append(part)
+            return part
+
+        for state, (cone, lasting) in sorted(self.wanted.items(), key=lambda item: -len(item[1][0])):
+            part_for(cone, min((holding[member] for member in cone), key=len)).read[state] = lasting
+        counted: set[Cluster] = set()
+        for part in parts:
+            if part.clusters and counted.isdisjoint(part.clusters):
+                part.counts_likelihood = True
+                counted.update(part.clusters)
+        for cluster in clusters:
+            if cluster not in counted and (cluster.constraints or cluster.weightings):
+                part_for(cluster.cone, ()).counts_likelihood = True
+        return parts

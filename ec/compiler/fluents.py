@@ -1,0 +1,261 @@
+"""The Event Calculus itself: inertia, the start and end of fluents, and durations."""
+
+from collections import defaultdict
+from functools import cache, partial
+
+from ec.compiler.grounder import Grounder
+from ec.compiler.shapes import Occurrences
+from ec.compiler.statements import Statements
+from ec.compiler.step import Definition, State, Timer
+from ec.compiler.timeline import Timeline
+from ec.prolog.arithmetic import evaluate
+from ec.prolog.circuit import FALSE, TRUE
+from ec.prolog.control import Solutions
+from ec.prolog.index import Index
+from ec.prolog.unification import NOW, Bindings, Refusal, columns_in, could_match, require_values, resolve
+from ec.syntax.clauses import FLUENT_EVENTS, Clause, valued
+from ec.syntax.terms import Term, Var, indicator, is_ground, matches, show, variables
+
+Found = list[tuple[Term, int]]
+_EFFECTS = {("initiatedAt", 2), ("terminatedAt", 2), ("happensAt", 2)}
+
+
+class Fluents(Grounder):
+    def __init__(self, statements: Statements, inputs: list[Occurrences], timeline: Timeline) -> None:
+        super().__init__(statements, inputs, timeline)
+        self.known: dict[Term, None] = {}  # the fluent values that may come to hold, as far as found
+        self.wanted: dict[Term, None] = {}  # fluents whose values some goal runs through
+        self.self_starting = False  # whether a known value can be initiated with no row of the stream
+        self._known_index: Index[None] = Index(())
+        self.state, self._timer, self._ripe = cache(self._new_state), cache(self._new_timer), cache(self._new_ripe)
+        self._trigger = cache(self._find_trigger)
+        finders = {
+            "holdsAt": self._holdings,
+            "happensAt": self._happenings,
+            "initiatedAt": self._initiations,
+            "terminatedAt": self._terminations,
+        }
+        self.handlers |= {(name, 2): partial(self._timed, find) for name, find in finders.items()}
+        self.handlers["$initiated", 1] = partial(self.tabled, find=self._any_initiation)
+        if ("heldFor", 3) not in self.rules:
+            self.handlers["heldFor", 3] = self._held_for
+
+    def _timed(self, find: object, goal: Term, bindings: Bindings, holds: int) -> Solutions:
+        self.require_now(goal, bindings)
+        if goal[0] != "happensAt" and type(goal[1]) is Var:
+            goal = (goal[0], valued(resolve(goal[1], bindings)), goal[2])
+        return self.tabled(goal, bindings, holds, find)  # type: ignore[arg-type]
+
+    def holds(self, goal: Term) -> int:
+        """The condition under which a goal has any solution."""
+        return self.circuit.any_of([condition for _, condition in self.whole(goal, {})])
+
+    # Inertia
+
+    def _holdings(self, goal: Term) -> Found:
+        kept = [(("holdsAt", value, NOW), holds) for value, holds in self._kept(goal[1])]
+        return [*self.from_stream(goal), *self.from_clauses(goal), *kept]
+
+    def _kept(self, value: Term) -> Found:
+        """The states of the fluent values with inertia that match."""
+        causes = [("initially", value), ("initiatedAt", value, NOW)]
+        if not any(self._is_defined(cause) for cause in causes):
+            return []
+        if is_ground(value) and not columns_in(value):
+            return [(value, self.state(value))]
+        fluent = value[1] if matches(value, "=", 2) else Var()
+        require_values(fluent)
+        self.wanted[resolve(fluent, {}, {})] = None
+        self.mark_volatile()
+        return [
+            (known, holds)
+            for known, _ in self._known_index.candidates(value)
+            for _, holds in self.match(value, known, {}, self.state(known))
+        ]
+
+    def _is_defined(self, goal: Term) -> bool:
+        rules = self.rules.get(indicator(goal))
+        return rules is not None and any(could_match(head, goal) for head, _ in rules.candidates(goal))
+
+    def discover(self) -> bool:
+        """Look for more values of the wanted fluents. If there are any, forget what was solved without them."""
+        before = len(self.known)
+        done: set[Term] = set()
+        while fluents := [fluent for fluent in self.wanted if fluent not in done]:
+            done.update(fluents)
+            for fluent in fluents:
+                value = ("=", fluent, Var())
+                for goal in (("initiatedAt", value, NOW), ("initially", value)):
+                    for bindings, holds in self.solve(goal, {}, TRUE):
+                        self.known[resolve(value, bindings)] = None
+                        self.self_starting |= goal[0] != "initially" and self._trigger(holds) != holds
+        if len(self.known) == before:
+            return False
+        self._known_index = Index(self.known.items())
+        self.forget()
+        return True
+
+    def _new_state(self, value: Term) -> int:
+        def define() -> Definition:
+            ended = self.circuit.either(self.holds(("$initiated", value[1])), self.holds(("terminatedAt", value, NOW)))
+            kept = self.circuit.both(state, ended ^ 1)
+            successor = self.circuit.either(self.holds(("initiatedAt", value, NOW)), kept)
+            return Definition(self.initial(self.holds(("initially", value))), successor, ended)
+
+        state = self.circuit.leaf(State(show(value), define, value))
+        return state
+
+    def _any_initiation(self, goal: Term) -> Found:
+        return [(goal, holds) for _, holds in self.solve(("initiatedAt", ("=", goal[1], Var()), NOW), {}, TRUE)]
+
+    def _initiations(self, goal: Term) -> Found:
+        if is_ground(goal) and not columns_in(goal[1]):
+            any_value = resolve(("initiatedAt", ("=", goal[1][1], Var()), NOW), {}, {})
+            if (answers := self.finished(any_value)) is not None:
+                return [(goal, answers.get(goal, FALSE))]
+        return self.from_clauses(goal)
+
+    def _terminations(self, goal: Term) -> Found:
+        timeouts = [(("terminatedAt", value, NOW), holds) for value, holds in self._timeouts(goal[1])]
+        return [*self.from_clauses(goal), *timeouts]
+
+    def derived(self, clause: Clause, answer: Term, holds: int) -> int:
+        key = indicator(answer)
+        if key in (("initiatedAt", 2), ("initially", 1)):
+            if not matches(answer[1], "=", 2) or variables(answer[1]):
+                raise Refusal("a variable in the fluent of this rule has no value", "bind it in the body")
+            require_values(answer[1])
+        if self.timeline.stride == 1 or key not in _EFFECTS or (trigger := self._trigger(holds)) == holds:
+            return holds
+        return self.circuit.both(holds, self.circuit.either(trigger, self._tick()))
+
+    def _find_trigger(self, literal: int) -> int:
+        """The literal, where an event has a part in making it true. It is the literal itself if one always has."""
+        children = self.circuit.children[literal >> 1]
+        if not children:
+            triggers = not literal & 1 and isinstance(self.circuit.meaning.get(literal >> 1), Occurrences | Timer)
+            return literal if triggers else FALSE
+        parts = [child ^ (literal & 1) for child in children]
+        triggered = [self._trigger(part) for part in parts]
+        if (all if literal & 1 else any)(part == trigger for part, trigger in zip(parts, triggered, strict=True)):
+            return literal
+        return self.circuit.both(literal, self.circuit.any_of(triggered))
+
+    def _tick(self) -> int:
+        period = Var()
+        declared = {resolve(period, bindings) for bindings, _ in self.solve(("clock", period), {}, TRUE)}
+        if not self.timeline.calendar.wall_clock:
+            return self.columns.marks(1)
+        if len(declared) != 1:
+            hint = "add a happensAt condition, or declare one clock, such as clock(1 min)."
+            raise Refusal("no event triggers this rule, so on a log with dates and times it needs a clock", hint)
+        return self.from_clock(("every", declared.pop()))
+
+    # Events
+
+    def _happenings(self, goal: Term) -> Found:
+        event = goal[1]
+        found = [*self.from_stream(goal), *self.from_clauses(goal)]
+        key = indicator(event)
+        if key not in {*FLUENT_EVENTS, ("clock", 1), ("every", 1)} or self._is_users_own(event):
+            return found
+        if key not in FLUENT_EVENTS:
+            return [*found, (goal, self.from_clock(event))]
+        value = valued(event[1])
+        if key[0] == "timeout":
+            changes = self._timeouts(value)
+        else:
+            change = self._begins if key[0] == "start" else self._ends
+            changes = [(resolve(value, each), change(holds)) for each, holds in self.whole(("holdsAt", value, NOW), {})]
+        bare = value is not event[1]
+        return found + [(("happensAt", (key[0], each[1] if bare else each), NOW), holds) for each, holds in changes]
+
+    def _is_users_own(self, event: Term) -> bool:
+        """Whether start(oven), say, is an event of the stream or the rules, not the start of a fluent."""
+        if matches(event[1], "=", 2):
+            return False
+        goal = ("happensAt", (event[0], Var()), NOW)
+        rules = self.rules.get(("happensAt", 2), Index(()))
+        heads = [head for index in (self.inputs, rules) for head, _ in index.candidates(goal)]
+        return any(type(head[1]) is not Var and could_match(head, goal) for head in heads)
+
+    def _fluent_of(self, holds: int) -> Term:
+        meaning = self.circuit.meaning.get(holds >> 1)
+        return meaning.fluent if isinstance(meaning, State) and not holds & 1 else None
+
+    def _begins(self, holds: int) -> int:
+        if value := self._fluent_of(holds):
+            initiated = self.circuit.any_of([each for _, each in self.solve(("initiatedAt", value, NOW), {}, TRUE)])
+            return self.circuit.both(initiated, holds ^ 1)
+        after, stirs = self._advance(holds)
+        return self.circuit.all_of([after, holds ^ 1, stirs])
+
+    def _ends(self, holds: int) -> int:
+        after, stirs = self._advance(holds)
+        return self.circuit.all_of([after ^ 1, holds, stirs])
+
+    def _advance(self, holds: int) -> tuple[int, int]:
+        """What a condition on the state comes to after this step, and when it may change."""
+        states = self.circuit.leaves(holds)
+        if not all(isinstance(state, State) for state in states):
+            hint = "keep it in a fluent of your own, with initiatedAt and terminatedAt"
+            raise Refusal("start, end and heldFor cannot look at an input fluent, or one defined by events", hint)
+        definitions = {state: state.define() for state in states}
+        [after] = self.circuit.substitute([holds], lambda leaf: definitions[self.circuit.meaning[leaf >> 1]].successor)
+        return after, self.circuit.any_of([definition.stirs for definition in definitions.values()])
+
+    # Durations
+
+    def _timeouts(self, value: Term) -> Found:
+        duration, kind = Var(), Var()
+        declarations = [
+            goal
+            for goal in (("expires", value, duration), ("expires", value, duration, kind))
+            if self._is_defined(goal)
+        ]
+        found = defaultdict(list)
+        for kept, state in self._kept(value) if declarations else []:
+            for goal in declarations:
+                for bindings, holds in self.solve((goal[0], kept, *goal[2:]), {}, state):
+                    if len(goal) == 4 and resolve(kind, bindings) != "renewed":
+                        raise Refusal("the third argument of expires can only be renewed")
+                    due = self._timer(kept, self.duration(resolve(duration, bindings)), len(goal) == 4)
+                    found[kept].append(self.circuit.both(holds, due))
+        return [(kept, self.circuit.any_of(ways)) for kept, ways in found.items()]
+
+    def _new_timer(self, value: Term, duration: int, renewed: bool) -> int:
+        def define() -> Definition:
+            state = self.state(value)
+            may_arm = TRUE if renewed else self.circuit.either(state ^ 1, due)
+            armed = self.circuit.both(self.holds(("initiatedAt", value, NOW)), may_arm)
+            return Definition(self.initial(state), armed, armed)
+
+        due = self.circuit.leaf(Timer(show(value), duration, False, define))
+        return due
+
+    def _held_for(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
+        self.require_now(goal, bindings)
+        value, written = valued(resolve(goal[1], bindings)), resolve(goal[2], bindings)
+        duration = 0 if evaluate(written) == 0 else self.duration(written)
+        solutions = self.whole(("holdsAt", value, NOW), bindings)
+        if duration > (not self.timeline.calendar.wall_clock):
+            solutions = [(each, self._ripe(held, duration, show(resolve(value, each)))) for each, held in solutions]
+        return [(each, self.circuit.both(holds, ripe)) for each, ripe in solutions]
+
+    def _new_ripe(self, holds: int, duration: int, name: str) -> int:
+        """A state that is set once `holds` has been true for the duration."""
+        circuit = self.circuit
+        if not self._fluent_of(holds) and not all(isinstance(leaf, State) for leaf in circuit.leaves(holds)):
+            self._advance(holds)  # refuses, here where the rule is known
+
+        def define_timer() -> Definition:
+            return Definition(self.initial(holds), self._begins(holds), self._begins(holds))
+
+        def define() -> Definition:
+            after, stirs = self._advance(holds)
+            successor = circuit.all_of([after, holds, circuit.either(ripe, due)])
+            return Definition(FALSE, successor, circuit.either(stirs, due))
+
+        due = circuit.leaf(Timer(name, duration, True, define_timer))
+        ripe = circuit.leaf(State(f"heldFor({name})", define))
+        return ripe

@@ -1,0 +1,175 @@
+"""Grounding one step: the queries and the evidence, and every state that they depend on."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import count
+
+import numpy as np
+
+from ec import limits
+from ec.compiler.fluents import Fluents
+from ec.compiler.shapes import Occurrences, Shape
+from ec.compiler.statements import Evidence, Query, Statements
+from ec.compiler.step import Answer, Constraint, State, Step, Stepping, Timer, Update, Weighting
+from ec.compiler.stream import Likelihood, Observation, Stream
+from ec.errors import InputError, Place
+from ec.prolog.circuit import FALSE, TRUE
+from ec.prolog.solver import deep_recursion, located
+from ec.prolog.unification import NOW, NeedsValues, Refusal, require_values, resolve
+from ec.syntax.clauses import Clause
+from ec.syntax.terms import Term, Var, is_ground, show
+
+
+def ground(statements: Statements, stream: Stream, every_fluent: bool = False) -> Step:
+    """The step that answers the queries. With `every_fluent`, it has the states that they do not read as well."""
+    valued: set[tuple[Shape, int]] = set()
+    while True:
+        try:
+            with deep_recursion():
+                return _Grounding(statements, stream, list(stream.inputs(valued))).step(every_fluent)
+        except NeedsValues as needs:
+            valued |= {(column.arguments[0].shape, column.arguments[1]) for column in needs.columns}
+        except Refusal as refusal:
+            raise InputError(refusal.message, hint=refusal.hint) from None
+
+
+@contextmanager
+def _within(clause: Clause) -> Iterator[None]:
+    try:
+        yield
+    except (Refusal, RecursionError) as refusal:
+        raise located(refusal, clause) from None
+
+
+class _Grounding:
+    def __init__(self, statements: Statements, stream: Stream, inputs: list[Occurrences]) -> None:
+        self.statements, self.stream, self.timeline = statements, stream, stream.timeline
+        self.solver = Fluents(statements, inputs, stream.timeline)
+        self.circuit = self.solver.circuit
+        self.starting = self.solver.columns.occurring(self.timeline.starts)
+        self.stepping = TRUE if self.timeline.stride == 1 else self.circuit.leaf(Stepping())
+        self.running = self.circuit.both(self.starting ^ 1, self.stepping)
+
+    def step(self, every_fluent: bool) -> Step:
+        """Ground again until no goal that runs through a fluent's values finds a new one."""
+        if every_fluent:
+            self.solver.wanted[resolve(Var(), {}, {})] = None
+        for rounds in count():
+            self.solver.discover()
+            self._attempt(every_fluent)
+            if not self.solver.discover() or rounds > self._most_steps() + len(self.solver.wanted):
+                break
+            if rounds > limits.FLUENT_ROUNDS // 2:
+                raise InputError(
+                    f"{show(next(reversed(self.solver.known))[1])} keeps taking new values, each from the one before",
+                    hint=f"bound it in its rule, as with N < 100; the limit is {limits.FLUENT_ROUNDS}",
+                )
+        self.result.mistakes = self.solver.mistakes
+        return self.result
+
+    def _most_steps(self) -> int:
+        """A value that takes more steps than this to reach cannot hold in this stream."""
+        timers = any(isinstance(meaning, Timer) for meaning in self.circuit.meaning.values())
+        rows = sum(len(each.moments) for each in self.circuit.meaning.values() if isinstance(each, Occurrences))
+        return int((self.timeline.ends - self.timeline.starts).max()) if timers or self.solver.self_starting else rows
+
+    def _attempt(self, every_fluent: bool) -> None:
+        self.result = Step(self.circuit, self.stream, self.starting, self.stepping)
+        self.visited = {0}
+        for query in self.statements.queries:
+            with _within(query.clause):
+                self._add_query(query)
+        for evidence in self.statements.evidence:
+            with _within(evidence.clause):
+                self._add_evidence(evidence)
+        for observation in self.stream.observations:
+            self._add_observation(observation)
+        for likelihood in self.stream.likelihoods:
+            self._add_likelihood(likelihood)
+        self._define([mistake.violation for mistake in self.solver.mistakes])
+        if every_fluent:
+            self._define([self.solver.state(value) for value in self.solver.known])
+
+    def _define(self, literals: list[int]) -> None:
+        """Give an update to each state and timer that the literals depend on."""
+        pending = [literal >> 1 for literal in literals]
+        while pending:
+            if (node := pending.pop()) in self.visited:
+                continue
+            self.visited.add(node)
+            children = self.circuit.children[node]
+            if isinstance(meaning := self.circuit.meaning.get(node), State | Timer):
+                initial, successor, stirs = meaning.define()
+                children = self.result.updates[node] = Update(
+                    self.circuit.choose(self.starting, initial, successor), stirs
+                )
+            pending += [child >> 1 for child in children]
+
+    def _is_lasting(self, literal: int) -> bool:
+        return all(isinstance(leaf, State) for leaf in self.circuit.leaves(literal))
+
+    def _after(self, literal: int) -> int:
+        """The value of a condition on the state once this step is done."""
+        self._define([literal])
+        return self.circuit.substitute([literal], lambda leaf: self.result.updates[leaf >> 1].next)[0]
+
+    def _instances(self, goal: Term, time: Term) -> dict[Term, int]:
+        """The ground instances of a goal at the present step. A ground goal is always one, even if it never holds."""
+        goal = goal if time is None else self.statements.timing.at(goal, NOW)
+        found = {goal: FALSE} if is_ground(goal) else {}
+        for bindings, holds in self.solver.solve(goal, {}, TRUE):
+            instance = resolve(goal, bindings)
+            if not is_ground(instance):
+                raise Refusal(f"the rules leave a variable of {show(instance)} without a value", "ask for one instance")
+            found[instance] = self.circuit.either(found.get(instance, FALSE), holds)
+        return found
+
+    def _add_query(self, query: Query) -> None:
+        for goal, holds in self._instances(query.goal, query.time).items():
+            require_values(goal if query.time is None else self.statements.timing.at(goal, 0))
+            lasting = self._is_lasting(holds)
+            after = self._after(holds) if lasting else self.circuit.both(holds, self.running)
+            self._define([after])
+            self.result.answers.append(Answer(query, goal, holds, after, lasting))
+
+    def _constrain(self, goal: Term, truth: bool, holds: int, when: int, place_at: Callable[[int], Place]) -> None:
+        violation = self.circuit.both(when, holds ^ truth)
+        self._define([violation, when])
+        self.result.constraints.append(Constraint(violation, f"{show(goal)} is {str(truth).lower()}", place_at, when))
+
+    def _add_evidence(self, evidence: Evidence) -> None:
+        constrain = partial(self._constrain, truth=evidence.truth, place_at=lambda _: evidence.clause.place())
+        for bindings, body in self.solver.solve(evidence.body, {evidence.time: NOW} if evidence.time else {}, TRUE):
+            for goal, holds in self._instances(resolve(evidence.goal, bindings), evidence.time).items():
+                if evidence.time is None:
+                    constrain(goal, holds=self._after(holds), when=self.starting)
+                elif evidence.body == "true" and self._is_read_after(holds):
+                    constrain(goal, holds=self._after(holds), when=self.stepping)
+                else:
+                    constrain(goal, holds=holds, when=self.circuit.both(body, self.running))
+
+    def _is_read_after(self, holds: int) -> bool:
+        """On a wall-clock log, a stamp speaks of the state just after its events."""
+        return self.timeline.calendar.wall_clock and self._is_lasting(holds)
+
+    def _add_observation(self, observation: Observation) -> None:
+        holds = self.solver.holds(observation.goal)
+        holds = self._after(holds) if self._is_read_after(holds) else holds
+        when = self.solver.columns.occurring(observation.moments)
+        self._constrain(observation.goal, observation.truth, holds, when, observation.place_at)
+
+    def _add_likelihood(self, likelihood: Likelihood) -> None:
+        goal, moments, values = likelihood
+        holds = self.solver.holds(goal)
+        if self._is_lasting(holds):
+            self.result.weightings.append(Weighting(holds, self._after(holds), moments, values, show(goal)))
+            return
+        # A world survives with a chance in proportion to its likelihood.
+        scale = np.maximum(values, 1)
+        self.result.log_scale += np.log(scale).sum()
+        survives = self.circuit.choose(
+            holds, *(self.circuit.leaf(Occurrences(moments, each / scale)) for each in (values, 1))
+        )
+        when = self.solver.columns.occurring(moments)
+        self._constrain(("likelihood", goal), True, survives, when, lambda _: Place("likelihoods"))

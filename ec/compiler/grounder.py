@@ -1,0 +1,188 @@
+"""Solving goals at the present step: the stream's events, random choices and conditions on columns."""
+
+from collections import defaultdict
+from functools import cache
+
+import numpy as np
+
+from ec.compiler.columns import WEEKDAYS, Columns, clock_time, reads_columns
+from ec.compiler.shapes import Occurrences
+from ec.compiler.statements import TRIGGER, Statements, check_total, checked_probability
+from ec.compiler.step import Choice, Constraint, Definition, Outcome, State
+from ec.compiler.timeline import DAY, Timeline
+from ec.prolog.arithmetic import evaluate
+from ec.prolog.circuit import FALSE, TRUE
+from ec.prolog.control import Solutions
+from ec.prolog.index import Index
+from ec.prolog.solver import Solver
+from ec.prolog.unification import NOW, Bindings, Refusal, columns_in, is_numeric, require_values, resolve, unify, walk
+from ec.syntax.clauses import Clause
+from ec.syntax.terms import Term, Var, indicator, is_number, matches, show
+
+
+class Grounder(Solver):
+    def __init__(self, statements: Statements, inputs: list[Occurrences], timeline: Timeline) -> None:
+        super().__init__(statements.rules)
+        self.timing, self.timeline = statements.timing, timeline
+        self.inputs = Index((found.goal, found) for found in inputs)
+        self.columns = Columns(self.circuit, timeline)
+        self.mistakes: list[Constraint] = []
+        self.input_leaf = cache(self.circuit.leaf)
+        self._outcomes: dict[Term, list[int]] = {}
+        self._alike: dict[Term, list[Term]] = defaultdict(list)
+        self._fresh: dict[Clause, bool] = {}
+        self._lasting: dict[int, int] = {}
+        calendar = {("timeOfDay", 3): self._time_of_day, ("weekday", 2): self._weekday, ("during", 3): self._during}
+        self.handlers |= {key: handler for key, handler in calendar.items() if key not in self.rules}
+
+    def guard(self, comparison: str, left: Term, right: Term) -> int:
+        return self.columns.guard(comparison, left, right)
+
+    def require_now(self, goal: Term, bindings: Bindings) -> None:
+        if walk(self.timing.time_of(goal), bindings) != NOW:
+            hint = "every part of a rule speaks of the same time T; to remember something, make it a fluent"
+            raise Refusal(f"{goal[0]} is asked here about another time than the rule's own", hint, goal)
+
+    def call(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
+        if indicator(goal) in self.timing.position:
+            self.require_now(goal, bindings)
+            return super().call(goal, bindings, holds)
+        solutions = super().call(goal, bindings, TRUE)
+        if any(condition != TRUE for _, condition in solutions) and not columns_in(resolve(goal, bindings)):
+            solutions = [(found, self.lasting(condition, show(resolve(goal, found)))) for found, condition in solutions]
+        return [(found, self.circuit.both(holds, condition)) for found, condition in solutions]
+
+    def from_stream(self, goal: Term) -> list[tuple[Term, int]]:
+        return [
+            (term, condition)
+            for term, found in self.inputs.candidates(goal)
+            if not (type(goal[1]) is Var and indicator(term[1])[0] == TRIGGER)
+            for _, condition in self.match(goal, term, {}, self.input_leaf(found))
+        ]
+
+    def from_clock(self, event: Term) -> int:
+        """The literal for the event clock(H:M) or every(D)."""
+        if event[0] == "every":
+            return self.columns.marks(self.duration(event[1]))
+        self.timeline.calendar.local(self.timeline.first)
+        return self.columns.marks(DAY, clock_time(event[1]))
+
+    def duration(self, term: Term) -> int:
+        seconds = evaluate(term)
+        require_values(seconds)
+        return self.timeline.calendar.duration(seconds)
+
+    def _time_of_day(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
+        self.require_now(goal, bindings)
+        return self.given(self.columns.time_of_day(*resolve(goal, bindings)[1:3]), bindings, holds)
+
+    def _during(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
+        self.require_now(goal, bindings)
+        return self.given(self.columns.during(*resolve(goal, bindings)[1:3]), bindings, holds)
+
+    def _weekday(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
+        self.require_now(goal, bindings)
+        day = walk(goal[1], bindings)
+        if type(day) is not Var and day not in WEEKDAYS:
+            raise Refusal(f"{show(day)} is not a day of the week", "write monday ... sunday", day)
+        days = WEEKDAYS if type(day) is Var else [day]
+        return [
+            way
+            for name in days
+            for way in self.match(day, name, bindings, self.circuit.both(holds, self.columns.weekday(name)))
+        ]
+
+    def lasting(self, condition: int, name: str) -> int:
+        """A state that keeps, for the whole episode, the value of a condition with no time."""
+        if condition <= TRUE or isinstance(self.circuit.meaning.get(condition >> 1), State):
+            return condition
+        if condition not in self._lasting:
+
+            def define() -> Definition:
+                return Definition(self.initial(condition), self._lasting[condition], FALSE)
+
+            self._lasting[condition] = self.circuit.leaf(State(name, define))
+        return self._lasting[condition]
+
+    def initial(self, literal: int) -> int:
+        """What a condition on the state comes to at the start of an episode."""
+
+        def at_start(leaf: int) -> int:
+            meaning = self.circuit.meaning[leaf >> 1]
+            return meaning.define().initial if isinstance(meaning, State) else leaf
+
+        return self.circuit.substitute([literal], at_start)[0]
+
+    def outcome(self, clause: Clause, instance: Term, body: int, head: int, goal: Term) -> int:
+        if instance not in self._outcomes:
+            self._outcomes[instance] = self._draw_once(clause, instance, body, NOW in columns_in(("", instance, goal)))
+        elif NOW not in instance and self._fresh.get(clause, NOW in goal) != (NOW in goal):
+            raise Refusal("this clause is used both with the time of a rule and with a plain number")
+        return self._outcomes[instance][head]
+
+    def _draw_once(self, clause: Clause, instance: Term, body: int, fresh: bool) -> list[int]:
+        """The literal for each head. A choice that has the time in it is drawn afresh at each step."""
+        values = dict(zip(clause.variables, instance[2:], strict=True))
+        weights = [evaluate(_initial_weight(resolve(weight, values), len(clause.heads))) for weight in clause.weights]
+        if fresh and NOW not in columns_in(instance):
+            self._fresh[clause] = True
+        if not fresh:
+            require_values(instance)
+        if reads_columns(weights):
+            choice = self._varying_choice(clause, instance, weights, body)
+            outcomes = [self.circuit.leaf(Outcome(choice, head)) for head in range(len(weights))]
+        else:
+            weights = list(map(checked_probability, weights))
+            check_total(weights)
+            choice = Choice(clause, instance, np.array(weights))
+            outcomes = [
+                int(weight)
+                if weight in (0, 1) and not matches(written, "t", 1)
+                else self.circuit.leaf(Outcome(choice, head))
+                for head, (weight, written) in enumerate(zip(weights, clause.weights, strict=True))
+            ]
+        if fresh:
+            return self._shared_when_equal(instance, outcomes)
+        return [
+            self.lasting(drawn, show(resolve(head, values))) for drawn, head in zip(outcomes, clause.heads, strict=True)
+        ]
+
+    def _varying_choice(self, clause: Clause, instance: Term, weights: list[Term], body: int) -> Choice:
+        moments, columns = self.columns.values(weights)
+        table = np.column_stack(columns).astype(float, copy=False)
+        wrong = ~((table >= -1e-12).all(axis=1) & (table.sum(axis=1) <= 1 + 1e-9))
+        if wrong.any():
+            violation = self.circuit.both(body, self.columns.occurring(moments[wrong]))
+            text = "a computed probability is not from 0 to 1, or alternatives sum to more than 1,"
+            self.mistakes.append(Constraint(violation, text, lambda _: clause.place(), TRUE))
+            table[wrong] = 0
+        return Choice(clause, instance, table.clip(0, 1, out=table), moments)
+
+    def _shared_when_equal(self, instance: Term, outcomes: list[int]) -> list[int]:
+        """Two instances whose payloads happen to be equal at a step are one instance there, with one draw."""
+        outline = _without_numbers(instance)
+        if outline == instance:
+            return outcomes
+        with_payloads = any(column != NOW for column in columns_in(instance))
+        for other in [*self._alike[outline, True], *(self._alike[outline, False] if with_payloads else [])]:
+            equalities: list[tuple[Term, Term]] = []
+            if unify(instance, other, {}, equalities):
+                equal = self.circuit.all_of([self.compare("=:=", *pair) for pair in equalities])
+                outcomes = [
+                    self.circuit.choose(equal, *pair) for pair in zip(self._outcomes[other], outcomes, strict=True)
+                ]
+        self._alike[outline, with_payloads].append(instance)
+        return outcomes
+
+
+def _initial_weight(weight: Term, heads: int) -> Term:
+    """A weight to be learned, t(0.5) or t(_), starts from its number or from an even share."""
+    if not matches(weight, "t", 1):
+        return weight
+    return weight[1] if is_number(weight[1]) else 1 / max(heads, 2)
+
+
+def _without_numbers(term: Term) -> Term:
+    if type(term) is tuple:
+        return tuple(map(_without_numbers, term))
+    return None if is_numeric(term) and term != NOW else term

@@ -1,0 +1,82 @@
+"""A part's circuit as flat arrays. Parts of one shape come out equal, and so share a diagram."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ec.compiler.cut import Part, Plan
+from ec.compiler.shapes import Occurrences
+from ec.compiler.step import Choice, Outcome, State
+from ec.prolog.circuit import FALSE
+
+
+class Template(NamedTuple):
+    """Variables are numbered: first the bits of the state, then the certain signals, then the layers.
+
+    `code` is the number of outputs, an (output, literal) pair for each, then the nodes, numbered from 1. A leaf is
+    (-1 - variable, the value that makes it true), a gate (count, literals...). Output `bits` is the violation.
+    A layer has a weight for "none", then one for each head.
+    """
+
+    code: tuple[int, ...]
+    bits: int
+    signals: int
+    weights: tuple[tuple[float, ...], ...]  # of each layer's heads; 0 where they come from the stream
+
+
+@dataclass
+class Layout:
+    part: Part
+    template: Template
+    states: list[int]  # the node of each bit
+    signals: list[int]  # the certain literal of each signal
+    layers: list[Choice | Occurrences]
+    wake: int  # a certain literal, true at each moment at which the part must be stepped
+
+    def names(self, plan: Plan) -> list[str]:
+        names = (plan.step.circuit.meaning[node].name for node in self.states)
+        return [name for name in dict.fromkeys(names) if name != "a query"]
+
+
+def lay_out(plan: Plan, part: Part) -> Layout:
+    step, circuit, certainty = plan.step, plan.step.circuit, plan.certainty
+    members = {member for member in part.cone if isinstance(member, int)} | part.read.keys()
+    states = sorted(node for node in members if isinstance(circuit.meaning.get(node), State))
+    constraints = [constraint for cluster in part.clusters for constraint in cluster.constraints]
+    violation = circuit.any_of([constraint.violation for constraint in constraints])
+    outputs = [*(step.updates[node].next for node in states), violation]
+
+    def is_signal(node: int) -> bool:
+        return certainty.is_certain(2 * node)
+
+    # Decide first what reads most of the old state: the diagram can then forget it.
+    bit_of = {node: bit for bit, node in enumerate(states)}
+    order = sorted(outputs[:-1], key=lambda output: -len(plan.support(output >> 1) & bit_of.keys()))
+    nodes = circuit.below([violation, *order], is_signal)
+    signals = {node: number for number, node in enumerate(filter(is_signal, nodes))}
+    layers: dict[Choice | Occurrences, int] = {}
+    local = {0: FALSE} | {node: 2 * number for number, node in enumerate(nodes, 1)}
+    code = [len(outputs)]
+    for number, output in enumerate(outputs):
+        code += (number, local[output >> 1] | output & 1)
+    for node in nodes:
+        if node in signals or node in bit_of:
+            code += (-1 - (len(states) + signals[node] if node in signals else bit_of[node]), 1)
+        elif children := circuit.children[node]:
+            code += (len(children), *(local[child >> 1] | child & 1 for child in children))
+        else:
+            meaning = circuit.meaning[node]
+            variable, value = (meaning.choice, meaning.head + 1) if isinstance(meaning, Outcome) else (meaning, 1)
+            code += (-1 - (len(states) + len(signals) + layers.setdefault(variable, len(layers))), value)
+
+    stirs = circuit.any_of([violation, *(step.updates[node].stirs for node in states)])
+    wake = circuit.either(step.starting, circuit.both(certainty.possible(stirs), step.stepping))
+    template = Template(tuple(code), len(states), len(signals), tuple(map(_fixed_weights, layers)))
+    return Layout(part, template, states, [2 * node for node in signals], list(layers), wake)
+
+
+def _fixed_weights(layer: Choice | Occurrences) -> tuple[float, ...]:
+    if isinstance(layer, Occurrences):
+        return (0.0,)
+    return tuple(layer.weights.tolist() if layer.moments is None else np.zeros(layer.weights.shape[1]))

@@ -1,0 +1,131 @@
+"""Events by shape: `pulse(141.5)` and `pulse(104.2)` are one shape, with a column of numbers."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ec.compiler.statements import GOAL, THEN
+from ec.errors import InputError, Place
+from ec.prolog.unification import NOW, resolve
+from ec.syntax.clauses import valued
+from ec.syntax.parser import parse_term
+from ec.syntax.terms import Term, Var, matches, variables
+
+_QUOTED_OR_NUMBER = re.compile(
+    r"""('(?:[^'\\\0]|\\.)*+'|"(?:[^"\\\0]|\\.)*+")"""
+    r"|(?<=[(,=\[])\s*+(-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)(?=\s*(?:[,)\]\0]|\Z))"
+)
+_NUMBER = "_Number"
+
+
+@dataclass(eq=False)
+class Occurrences:
+    """The moments at which something is in the stream, in order and each once."""
+
+    moments: np.ndarray
+    probabilities: np.ndarray | None = None  # None if it is certain
+    payloads: tuple[np.ndarray, ...] = ()
+    goal: Term = None
+    shape: "Shape | None" = None
+
+
+class Shape(NamedTuple):
+    """A goal such as happensAt(pulse(X), NOW), and its variables in order."""
+
+    goal: Term
+    numbers: tuple[Var, ...]
+
+    def filled(self, values: list[Term]) -> Term:
+        return resolve(self.goal, dict(zip(self.numbers, values, strict=True)))
+
+
+def whole_if_possible(number: float) -> int | float:
+    return int(number) if number % 1 == 0 else float(number)
+
+
+def groups(codes: np.ndarray, count: int) -> list[np.ndarray]:
+    """For each code, the positions that have it, in order."""
+    order = np.argsort(codes.astype(np.min_scalar_type(count), copy=False), kind="stable")
+    bounds = [0, *np.cumsum(np.bincount(codes, minlength=count))]
+    return [order[start:end] for start, end in pairwise(bounds)]
+
+
+def as_goal(term: Term) -> Term:
+    """What a row's term says, at the present step."""
+    if matches(term, GOAL, 1):
+        return tuple(NOW if part == THEN else part for part in term[1])
+    if matches(term, "=", 2) or matches(term, "holdsAt", 1):
+        return ("holdsAt", term if term[0] == "=" else valued(term[1]), NOW)
+    return ("happensAt", term[1] if matches(term, "happensAt", 1) else term, NOW)
+
+
+def by_shape(
+    table: pd.DataFrame, place_of: Callable[[int], Place]
+) -> Iterator[tuple[Shape, np.ndarray, list[np.ndarray]]]:
+    """Each shape in an events table, with its rows and their numbers."""
+    texts, codes = table["event"].cat.categories.tolist(), table["event"].cat.codes.to_numpy()
+    parts = _QUOTED_OR_NUMBER.split("\0".join(text.replace("\0", "") for text in texts))
+    numbers = np.array([number for number in parts[2::3] if number], float)
+    parts[2::3] = ["\1" if number else "" for number in parts[2::3]]
+    outline_of, outlines = pd.factorize(np.array("".join(filter(None, parts)).split("\0"), object))
+    counts = np.array([outline.count("\1") for outline in outlines])[outline_of]
+    first_number = np.cumsum(counts) - counts
+    for outline, rows in zip(outlines, groups(outline_of.astype(np.int32)[codes], len(outlines)), strict=True):
+        if not len(rows):
+            continue
+        pieces = outline.split("\1")
+        try:
+            term = parse_term(pieces[0] + "".join(f" {_NUMBER}{n}{piece}" for n, piece in enumerate(pieces[1:])))
+        except InputError as error:
+            message = f"cannot read the event {texts[codes[rows[0]]]}: {error.message}"
+            raise InputError(message, place_of(rows[0]), error.hint or "put a name with spaces in quotes") from None
+        goal = as_goal(term)
+        renamed: dict[Var, Var] = {}
+        shape = Shape(resolve(goal, {}, renamed), tuple(renamed.values()))
+        payloads = []
+        for variable in variables(goal):
+            if variable.name.startswith(_NUMBER):
+                column = numbers[first_number[codes[rows]] + int(variable.name.removeprefix(_NUMBER))]
+            elif variable.name in table:
+                column = table[variable.name].to_numpy(float)[rows]
+            else:
+                message = f"{variable.name} in the event {texts[codes[rows[0]]]} is a variable"
+                raise InputError(message, place_of(rows[0]), f"if it is a name, write '{variable.name}'")
+            if not np.isfinite(column).all():
+                raise InputError("a number of this event is missing", place_of(rows[np.isfinite(column).argmin()]))
+            payloads.append(column)
+        yield shape, rows, payloads
+
+
+def by_value(payloads: list[np.ndarray], size: int) -> Iterator[tuple[list[Term], np.ndarray | slice]]:
+    """Each distinct combination of numbers, with the positions that have it."""
+    if not payloads or not size:
+        yield from [([], slice(None))] if size else []
+        return
+    distinct, codes = np.unique(np.column_stack(payloads), axis=0, return_inverse=True)
+    for numbers, rows in zip(distinct.tolist(), groups(codes, len(distinct)), strict=True):
+        yield list(map(whole_if_possible, numbers)), rows
+
+
+def slots(
+    moments: np.ndarray, probabilities: np.ndarray, payloads: list[np.ndarray]
+) -> Iterator[tuple[np.ndarray, np.ndarray, list[np.ndarray]]]:
+    """Rows of one shape, split so that each part has a moment once. Equal rows are two chances of one event."""
+    if (np.diff(moments) > 0).all():
+        yield moments, probabilities, payloads
+        return
+    order = np.lexsort([*payloads, moments])
+    keys = [key[order] for key in (moments, *payloads)]
+    firsts = np.flatnonzero(np.r_[True, np.any([np.diff(key) != 0 for key in keys], axis=0)])
+    with np.errstate(divide="ignore"):
+        merged = -np.expm1(np.add.reduceat(np.log1p(-probabilities[order]), firsts))
+    merged = np.where(np.diff(firsts, append=len(order)) == 1, probabilities[order[firsts]], merged)
+    moments, *payloads = (key[firsts] for key in keys)
+    slot = np.arange(len(moments)) - np.searchsorted(moments, moments)
+    for rows in groups(slot, slot.max() + 1):
+        yield moments[rows], merged[rows], [payload[rows] for payload in payloads]

@@ -1,0 +1,224 @@
+"""Events tables, a program's own rows and likelihoods, laid on one timeline."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ec.compiler.shapes import Occurrences, Shape, as_goal, by_shape, by_value, slots
+from ec.compiler.statements import Query, Row, Statements
+from ec.compiler.timeline import Calendar, Timeline
+from ec.errors import InputError, Place
+from ec.prolog.unification import Column, Refusal
+from ec.readers import place_of
+from ec.syntax.parser import parse_term
+from ec.syntax.terms import Term, Var, is_ground, is_number
+
+
+class Observation(NamedTuple):
+    goal: Term
+    truth: bool
+    moments: np.ndarray
+    place_at: Callable[[int], Place]  # of the row for a moment
+
+
+class Likelihood(NamedTuple):
+    goal: Term
+    moments: np.ndarray
+    values: np.ndarray
+
+
+@dataclass
+class Stream:
+    timeline: Timeline
+    reported_until: np.ndarray  # in each episode, for queries with a variable time
+    query_times: dict[Term, int]
+    # For each shape, from each table: moments, probabilities, then payloads.
+    rows: dict[Shape, list[list[np.ndarray]]] = field(default_factory=lambda: defaultdict(list))
+    observations: list[Observation] = field(default_factory=list)
+    likelihoods: list[Likelihood] = field(default_factory=list)
+
+    def inputs(self, valued: set[tuple[Shape, int]]) -> Iterator[Occurrences]:
+        """What may happen at a step. Payloads stay columns, except the `valued` ones."""
+        for shape, tables in self.rows.items():
+            moments, probabilities, *payloads = (
+                tables[0] if len(tables) == 1 else map(np.concatenate, zip(*tables, strict=True))
+            )
+            named = [number for number in range(len(payloads)) if (shape, number) in valued]
+            for values, rows in by_value([payloads[number] for number in named], len(moments)):
+                known = dict(zip(named, values, strict=True))
+                for when, chances, numbers in slots(
+                    moments[rows], probabilities[rows], [each[rows] for each in payloads]
+                ):
+                    found = Occurrences(when, None if (chances == 1).all() else chances, tuple(numbers), shape=shape)
+                    found.goal = shape.filled(
+                        [known.get(n, Column("payload", (found, n))) for n in range(len(numbers))]
+                    )
+                    yield found
+
+
+class _Table(NamedTuple):
+    """A table with its times as numbers, and the episode of each row."""
+
+    rows: pd.DataFrame
+    time: np.ndarray
+    episode: Any
+    place_of: Callable[[int], Place]
+
+
+def make_stream(
+    statements: Statements,
+    events: Sequence[pd.DataFrame],
+    likelihoods: pd.DataFrame | None = None,
+    tz: str | None = None,
+    until: Any = None,
+) -> Stream:
+    given = [(table, partial(place_of, table)) for table in events]
+    if likelihoods is not None:
+        given.append((likelihoods, lambda row: Place("likelihoods", row + 1)))
+    asked = [query for query in statements.queries if query.time is not None and type(query.time) is not Var]
+    stated: list[Row | Query] = [*statements.rows, *asked]
+    calendar = _calendar([table for table, _ in given if len(table)], stated, tz)
+    labels = [table["episode"].drop_duplicates() for table, _ in given if "episode" in table and len(table)]
+    episodes = pd.Index(pd.concat(labels).unique().tolist()) if labels else None
+    stated_times = _stated_times(calendar, stated)
+    if statements.rows:
+        own = pd.DataFrame(statements.rows).astype({"event": "category", "evidence": "boolean"})
+        own["time"] = calendar.times(stated_times[: len(own)])
+        given.insert(0, (own, lambda row: statements.rows[row].clause.place()))
+    tables = [_placed(table, place, calendar, episodes) for table, place in given if len(table)]
+    query_times = dict(zip((query.time for query in asked), stated_times[len(statements.rows) :].tolist(), strict=True))
+
+    first, reported = _extent(tables, calendar, 1 if episodes is None else len(episodes), list(query_times.values()))
+    if until is not None:
+        until = int(until) if isinstance(until, str) and until.isdecimal() else until
+        reported = np.maximum(reported, _numbers(calendar, [until], Place("--until")))
+    substeps = max((int(table.rows["substep"].max()) + 1 for table in tables if "substep" in table.rows), default=1)
+    last = np.maximum(reported, max(query_times.values(), default=reported.min()))
+    stream = Stream(Timeline(calendar, episodes, first, last, substeps), reported, query_times)
+    for table in tables:
+        moments = stream.timeline.moments(table.episode, table.time, np.asarray(table.rows.get("substep", 0)))
+        (_add_events if "event" in table.rows else _add_likelihoods)(stream, table, moments)
+    return stream
+
+
+def _calendar(tables: list[pd.DataFrame], stated: list[Row | Query], tz: str | None) -> Calendar:
+    if tables:
+        if "time" not in tables[0]:
+            raise InputError("the likelihoods have no time column")
+        kind = tables[0]["time"].dtype
+        zone = getattr(kind, "tz", None)
+        return Calendar(kind.kind == "M", zone and (tz or zone), bool(tz) or str(zone) != "UTC")
+    return Calendar(
+        bool(stated) and not is_number(stated[0].time), tz if stated and not is_number(stated[0].time) else None
+    )
+
+
+def _numbers(calendar: Calendar, times: Any, place: Place) -> np.ndarray:
+    try:
+        return calendar.numbers(times)
+    except Refusal as refusal:
+        raise InputError(refusal.message, place, refusal.hint) from None
+
+
+def _stated_times(calendar: Calendar, stated: list[Row | Query]) -> np.ndarray:
+    try:
+        return calendar.numbers([statement.time for statement in stated])
+    except Refusal:  # one at a time, to find which
+        return np.concatenate([_numbers(calendar, [each.time], each.clause.place()) for each in stated])
+
+
+def _placed(
+    table: pd.DataFrame, place: Callable[[int], Place], calendar: Calendar, episodes: pd.Index | None
+) -> _Table:
+    time = _numbers(calendar, table["time"], Place(place(0).file))
+    if episodes is None:
+        return _Table(table, time, 0, place)
+    if "episode" in table:
+        codes, labels = pd.factorize(table["episode"])
+        return _Table(table, time, episodes.get_indexer(labels.tolist()).astype(np.int32)[codes], place)
+    rows = np.tile(np.arange(len(table)), len(episodes))  # what has no episode is part of each
+    episode = np.repeat(np.arange(len(episodes)), len(table))
+    return _Table(table.iloc[rows], time[rows], episode, lambda row: place(rows[row]))
+
+
+def _extent(tables: list[_Table], calendar: Calendar, count: int, asked: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Where each episode starts, and the last time to report: on integer time, one past its last event."""
+    if not calendar.wall_clock:
+        first, last = np.full(count, -1), np.zeros(count, np.int64)
+    else:
+        first, last = np.full(count, min(asked, default=2**62)), np.full(count, -(2**62))
+    for table in tables:
+        latest = table.time if calendar.wall_clock else table.time + _is_input(table.rows)
+        if np.ndim(table.episode):
+            np.minimum.at(first, table.episode, table.time)
+            np.maximum.at(last, table.episode, latest)
+        else:
+            first, last = np.minimum(first, table.time.min()), np.maximum(last, latest.max())
+    return first, np.maximum(first, last)
+
+
+def _is_input(rows: pd.DataFrame) -> Any:
+    plain: Any = "event" in rows
+    for name in ("evidence", "likelihood"):
+        if name in rows:
+            plain = plain & rows[name].isna().to_numpy()
+    return plain
+
+
+def _add_events(stream: Stream, table: _Table, moments: np.ndarray) -> None:
+    rows = table.rows
+    probabilities = rows["probability"].fillna(1).to_numpy(float) if "probability" in rows else None
+    is_input = _is_input(rows)
+    truths, weights = (
+        rows[name].to_numpy(float, na_value=np.nan) if name in rows else None for name in ("evidence", "likelihood")
+    )
+    for shape, found, payloads in by_shape(rows, table.place_of):
+        if is_input is not True:
+            seen = ~is_input[found]
+            for values, some in by_value([payload[seen] for payload in payloads], seen.sum()):
+                goal, mine = shape.filled(values), found[seen][some]
+                for truth in (True, False) if truths is not None else ():
+                    if len(said := mine[truths[mine] == truth]):  # type: ignore[index]
+                        at = partial(_place_at, table.place_of, said, moments[said])
+                        stream.observations.append(Observation(goal, truth, np.unique(moments[said]), at))
+                if weights is not None:
+                    _add_likelihood(stream, goal, moments[mine], weights[mine], table.place_of(mine[0]))
+            found, payloads = found[~seen], [payload[~seen] for payload in payloads]
+        if len(found):
+            chances = np.broadcast_to(1.0, len(found)) if probabilities is None else probabilities[found]
+            stream.rows[shape].append([moments[found], chances, *payloads])
+
+
+def _place_at(place: Callable[[int], Place], rows: np.ndarray, moments: np.ndarray, moment: int) -> Place:
+    return place(rows[np.argmax(moments == moment)])
+
+
+def _add_likelihoods(stream: Stream, table: _Table, moments: np.ndarray) -> None:
+    for name, column in table.rows.items():
+        if name not in ("episode", "time", "substep"):
+            term = parse_term(str(name), "likelihoods")
+            if not is_ground(term) or not pd.api.types.is_numeric_dtype(column):
+                raise InputError(f"the likelihood column {name} must name one fluent value, and hold numbers")
+            goal = as_goal(
+                term if type(term) is tuple and term[0] in ("=", "happensAt", "holdsAt") else ("holdsAt", term)
+            )
+            _add_likelihood(stream, goal, moments, column.to_numpy(float), Place("likelihoods"))
+
+
+def _add_likelihood(stream: Stream, goal: Term, moments: np.ndarray, values: np.ndarray, place: Place) -> None:
+    if np.isnan(values).any():
+        moments, values = moments[~np.isnan(values)], values[~np.isnan(values)]
+    if not len(values):
+        return
+    if values.min() < 0 or values.max() == np.inf:
+        raise InputError("a likelihood is a number from 0 up", place)
+    if not (moments[1:] > moments[:-1]).all():
+        order = np.argsort(moments, kind="stable")
+        moments, firsts = np.unique(moments[order], return_index=True)
+        values = np.multiply.reduceat(values[order], firsts)
+    stream.likelihoods.append(Likelihood(goal, moments, values))

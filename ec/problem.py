@@ -1,0 +1,76 @@
+"""Gathering what a run is given: knowledge, queries, events and the home."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ec import readers
+from ec.compiler.statements import Statements, sort_statements
+from ec.compiler.stream import Stream, make_stream
+from ec.compiler.timing import BUILT_IN
+from ec.prolog.solver import deep_recursion
+from ec.readers.facts import read_facts
+from ec.syntax.clauses import Clause, with_values
+from ec.syntax.parser import Source, parse_term
+from ec.syntax.program import Knowledge, Program, as_program, load, parse, read_source
+from ec.syntax.terms import Var, indicator, matches
+
+Events = readers.Source | None
+
+
+@dataclass(frozen=True)
+class Problem:
+    program: Program  # with the queries and the home's facts
+    tables: list[pd.DataFrame]
+    statements: Statements
+    stream: Stream
+
+
+def gather(
+    knowledge: Knowledge,
+    events: Events = None,
+    *,
+    queries: str | Sequence[str] = (),
+    likelihoods: pd.DataFrame | None = None,
+    home: readers.Source | None = None,
+    tz: str | None = None,
+    until: Any = None,
+    strict: bool = False,
+) -> Problem:
+    with deep_recursion():
+        program = as_program(knowledge)
+        if home is not None:
+            program += parse(readers.sensor_facts(readers.read_sensors(home)), "<sensors>")
+        sources = [] if events is None else [events] if isinstance(events, str | os.PathLike | pd.DataFrame) else events
+        tables, logs = [], []
+        for source in sources:
+            if isinstance(source, pd.DataFrame) or Path(source).suffix.lower() != ".pl":
+                logs.append(source)
+            elif (table := read_facts(read_source(Path(source)))) is not None:
+                tables.append(table)
+            else:
+                program += load(source)
+        if logs:
+            tables.append(readers.read_events(logs if len(logs) > 1 else logs[0], home=home, tz=tz, strict=strict))
+        program = with_queries(program, [queries] if isinstance(queries, str) else list(queries))
+        statements = sort_statements(program.clauses)
+        return Problem(program, tables, statements, make_stream(statements, tables, likelihoods, tz, until))
+
+
+def with_queries(program: Program, queries: list[str]) -> Program:
+    """The program with more queries. If it then has none, it asks about every fluent."""
+    if not queries and not any(indicator(clause.heads[0]) == ("query", 1) for clause in program.clauses):
+        queries = ["holdsAt(F=V, T)"]
+    defined = {indicator(head) for clause in program.clauses for head in clause.heads}
+    clauses = []
+    for text in queries:
+        goal = parse_term(text, "--query")
+        goal = goal[1] if matches(goal, "query", 1) else goal
+        if indicator(goal) not in defined and indicator(goal) not in BUILT_IN and type(goal) in (str, tuple):
+            goal = ("holdsAt", goal if matches(goal, "=", 2) else ("=", goal, Var("V")), Var("T"))  # a fluent alone
+        clauses.append(Clause((("query", with_values(goal)),), (), "true", Source("--query", text), 0, len(text)))
+    return program + Program(tuple(clauses))

@@ -1,0 +1,1 @@
+"""Tabled Prolog whose answers carry the condition under which they hold."""

@@ -1,0 +1,76 @@
+"""Boolean circuits of AND gates. A literal is 2 * node, plus 1 if negated; so `literal ^ 1` is its negation."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+FALSE, TRUE = 0, 1
+
+
+class Circuit:
+    """Nodes in the order they were made, so children come first. Equal gates are one node."""
+
+    def __init__(self) -> None:
+        self.children: list[tuple[int, ...]] = [()]
+        self.meaning: dict[int, Any] = {}  # what each leaf node stands for
+        self._gates: dict[tuple[int, ...], int] = {}
+
+    def leaf(self, meaning: Any) -> int:
+        self.meaning[len(self.children)] = meaning
+        self.children.append(())
+        return 2 * len(self.children) - 2
+
+    def all_of(self, literals: Iterable[int]) -> int:
+        distinct = set(literals)
+        distinct.discard(TRUE)
+        if len(distinct) < 2:
+            return distinct.pop() if distinct else TRUE
+        if FALSE in distinct or not distinct.isdisjoint([literal ^ 1 for literal in distinct]):
+            return FALSE
+        key = tuple(sorted(distinct))
+        if key not in self._gates:
+            self._gates[key] = 2 * len(self.children)
+            self.children.append(key)
+        return self._gates[key]
+
+    def any_of(self, literals: Iterable[int]) -> int:
+        return self.all_of([literal ^ 1 for literal in literals]) ^ 1
+
+    def both(self, first: int, second: int) -> int:
+        return second if first == TRUE else first if second == TRUE else self.all_of((first, second))
+
+    def either(self, first: int, second: int) -> int:
+        return self.both(first ^ 1, second ^ 1) ^ 1
+
+    def choose(self, condition: int, then: int, otherwise: int) -> int:
+        if then == otherwise:
+            return then
+        return self.either(self.both(condition, then), self.both(condition ^ 1, otherwise))
+
+    def below(self, literals: Iterable[int], opaque: Callable[[int], bool] | None = None) -> list[int]:
+        """The nodes that the literals read, depth first and children first. Opaque nodes are not entered."""
+        order, seen = [], {0}
+        stack = [literal >> 1 for literal in literals][::-1]
+        while stack:
+            node = stack.pop()
+            if node < 0:
+                order.append(~node)
+            elif node not in seen:
+                seen.add(node)
+                stack.append(~node)
+                if not (opaque and opaque(node)):
+                    stack += [child >> 1 for child in self.children[node][::-1]]
+        return order
+
+    def leaves(self, *literals: int) -> list[Any]:
+        """The meanings of the leaves that the literals read."""
+        return [self.meaning[node] for node in self.below(literals) if node in self.meaning]
+
+    def substitute(self, literals: list[int], replacement: Callable[[int], int]) -> list[int]:
+        """The literals, with each leaf's literal replaced."""
+        new = {0: FALSE}
+        for node in self.below(literals):
+            if children := self.children[node]:
+                new[node] = self.all_of([new[child >> 1] ^ (child & 1) for child in children])
+            else:
+                new[node] = replacement(2 * node)
+        return [new[literal >> 1] ^ (literal & 1) for literal in literals]

@@ -1,0 +1,143 @@
+"""Solving the body of a rule: connectives, comparisons and the other built-in predicates."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+from ec import limits
+from ec.prolog.arithmetic import COMPARISONS, evaluate
+from ec.prolog.builtins import BUILTINS, bounded_list
+from ec.prolog.circuit import FALSE, TRUE, Circuit
+from ec.prolog.unification import Bindings, Column, Refusal, require_values, resolve, walk
+from ec.syntax.terms import Term, Var, indicator, matches, operands, show
+
+# Ways in which a goal succeeds: the bindings, and the literal under which they do.
+Solutions = list[tuple[Bindings, int]]
+Handler = Callable[[Term, Bindings, int], Solutions]
+ENDLESS = "look for a rule that keeps making new numbers or terms, or that pairs very many entities"
+
+
+class Control(ABC):
+    def __init__(self, circuit: Circuit) -> None:
+        self.circuit = circuit
+        self.inferences = 0
+        self.handlers: dict[tuple[str, int], Handler] = {
+            **dict.fromkeys(BUILTINS, self._builtin),
+            **{(name, 2): self._comparison for name in COMPARISONS},
+            **{("call", arity): self._call for arity in range(1, 9)},
+            **{(name, 1): self._succeed for name in ("write", "writeln", "debugprint")},
+            **dict.fromkeys([("true", 0), ("nl", 0)], self._succeed),
+            **dict.fromkeys([("fail", 0), ("false", 0)], lambda *_: []),
+            (",", 2): self._conjunction,
+            (";", 2): self._disjunction,
+            ("->", 2): lambda goal, *rest: self._disjunction((";", goal, "fail"), *rest),
+            ("\\+", 1): lambda goal, *rest: self.negation(goal[1], *rest),
+            ("\\=", 2): lambda goal, *rest: self.negation(("=", *goal[1:]), *rest),
+            ("==", 2): self._identical,
+            ("\\==", 2): lambda goal, *rest: self.negation(("==", *goal[1:]), *rest),
+            ("forall", 2): lambda goal, *rest: self.negation((",", goal[1], ("\\+", goal[2])), *rest),
+            ("once", 1): lambda goal, *rest: self._disjunction((";", ("->", goal[1], "true"), "fail"), *rest),
+            ("findall", 3): self._findall,
+            ("between", 3): self._between,
+        }
+
+    @abstractmethod
+    def call(self, goal: Term, bindings: Bindings, holds: int) -> Solutions: ...
+
+    @abstractmethod
+    def whole(self, goal: Term, bindings: Bindings) -> Solutions: ...
+
+    @abstractmethod
+    def every_proof(self, goal: Term, bindings: Bindings) -> Solutions:
+        """As `whole`, with an answer repeated for each of its proofs."""
+
+    @abstractmethod
+    def match(self, left: Term, right: Term, bindings: Bindings, holds: int) -> Solutions: ...
+
+    def guard(self, comparison: str, left: Term, right: Term) -> int:
+        """The literal for a comparison that reads a column."""
+        raise Refusal("this needs the time, and stands where there is none")
+
+    def spend(self, inferences: int) -> None:
+        self.inferences += inferences
+        if self.inferences > limits.INFERENCES:
+            raise Refusal(f"grounding one step takes more than {limits.INFERENCES:,} inferences", ENDLESS)
+
+    def solve(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
+        """The ways in which a goal succeeds, given that the literal `holds` does."""
+        goal = walk(goal, bindings)
+        if type(goal) not in (tuple, str):
+            raise Refusal(f"{show(goal)} is not a goal", "a name starts with a small letter", goal)
+        return self.handlers.get(indicator(goal), self.call)(goal, bindings, holds)
+
+    def compare(self, comparison: str, left: Term, right: Term) -> int:
+        if Column in (type(left), type(right)):
+            return self.guard(comparison, left, right)
+        return TRUE if COMPARISONS[comparison](left, right) else FALSE
+
+    def negation(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
+        succeeds = self.circuit.any_of([condition for _, condition in self.whole(goal, bindings)])
+        return self.given(succeeds ^ 1, bindings, holds)
+
+    def given(self, condition: int, bindings: Bindings, holds: int) -> Solutions:
+        holds = self.circuit.both(holds, condition)
+        return [] if holds == FALSE else [(bindings, holds)]
+
+    def _succeed(self, _: Term, bindings: Bindings, holds: int) -> Solutions:
+        return [(bindings, holds)]
+
+    def _conjunction(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
+        solutions = [(bindings, holds)]
+        for part in operands(goal, ","):
+            solutions = [after for before in solutions for after in self.solve(part, *before) if after[1] != FALSE]
+        return solutions
+
+    def _disjunction(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
+        solutions = []
+        for part in operands(goal, ";"):
+            if not matches(part, "->", 2):
+                solutions += self.solve(part, bindings, holds)
+                continue
+            for extended, condition in self.whole(part[1], bindings):  # the first that holds, and no later one
+                if chosen := self.given(condition, extended, holds):
+                    solutions += self.solve(part[2], *chosen[0])
+                holds = self.circuit.both(holds, condition ^ 1)
+            if holds == FALSE:
+                break
+        return solutions
+
+    def _builtin(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
+        self.spend(1)
+        results = BUILTINS[indicator(goal)](*resolve(goal, bindings)[1:])
+        return [solution for result in results for solution in self.match(goal, (goal[0], *result), bindings, holds)]
+
+    def _comparison(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
+        self.spend(1)
+        left, right = (evaluate(resolve(side, bindings)) for side in goal[1:])
+        return self.given(self.compare(goal[0], left, right), bindings, holds)
+
+    def _identical(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
+        return [found for found in self.match(goal[1], goal[2], bindings, holds) if len(found[0]) == len(bindings)]
+
+    def _call(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
+        called = walk(goal[1], bindings)
+        if len(goal) > 2 and type(called) in (tuple, str):
+            called = (*(called if type(called) is tuple else [called]), *goal[2:])
+        return self.solve(called, bindings, holds)
+
+    def _findall(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
+        found = self.every_proof(goal[2], bindings)
+        if any(condition != TRUE for _, condition in found):
+            hint = "findall can collect only certain facts with no time; use a rule, not, or forall"
+            raise Refusal("the goal of this findall is uncertain, or changes with time", hint, "findall")
+        return self.match(goal[3], bounded_list([resolve(goal[1], each) for each, _ in found]), bindings, holds)
+
+    def _between(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
+        _, low, high, number = resolve(goal, bindings)
+        if type(number) is not Var:
+            return self.solve((",", ("=<", low, number), ("=<", number, high)), bindings, holds)
+        low, high = evaluate(low), evaluate(high)
+        require_values(("", low, high))
+        self.spend(int(min(max(0, high - low), limits.INFERENCES + 1)))
+        numbers = range(math.ceil(low), math.floor(high) + 1) if low <= high else range(0)
+        return [({**bindings, number: value}, holds) for value in numbers]

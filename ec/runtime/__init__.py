@@ -1,0 +1,1 @@
+"""Running a compiled step over a stream."""

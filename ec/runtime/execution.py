@@ -1,0 +1,130 @@
+"""Running a plan: first everything certain, then each uncertain part, then the readings that join them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ec import limits
+from ec.compiler.cut import Believed, Plan, Reading, Watched
+from ec.compiler.layout import Layout, lay_out
+from ec.compiler.step import Constraint
+from ec.errors import InputError
+from ec.prolog.solver import deep_recursion
+from ec.runtime.diagram import GrowingDiagram, TooLarge
+from ec.runtime.feed import Feed, merged
+from ec.runtime.logic import simulate
+from ec.runtime.passes import Impossible, Passes
+from ec.runtime.series import Series
+
+Mode = Literal["smooth", "filter", "best"]
+
+
+class Results(NamedTuple):
+    series: list[Series]  # one for each answer of the step
+    log_likelihood: float
+
+
+class Execution:
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.timeline = plan, plan.step.stream.timeline
+        with deep_recursion():
+            self.layouts = [lay_out(plan, part) for part in plan.parts]
+            mistakes = {plan.certainty.possible(mistake.violation): mistake for mistake in plan.step.mistakes}
+        violations = {constraint.violation: constraint for constraint in plan.certain_constraints}
+        inputs = [literal for layout in self.layouts for literal in (layout.wake, *layout.signals)]
+        self.toggles = simulate(plan.step, [*_watched(plan.readings), *mistakes, *violations, *inputs])
+        if found := self._first(mistakes):
+            moment, mistake = found
+            raise InputError(f"{mistake.text} at {self.timeline.describe(moment)}", mistake.place_at(moment))
+        if found := self._first(violations):
+            raise self._impossible(found[0], [found[1]], [])
+        self.diagram = cache(GrowingDiagram)
+
+    def run(self, mode: Mode) -> Results:
+        believed: dict[int, Series] = {}
+        log_likelihood = self.plan.step.log_scale
+        for layout in self.layouts:
+            with self.passes(layout) as passes:
+                if mode == "best":
+                    beliefs = passes.best()
+                elif mode == "smooth" and passes.feed.has_evidence:
+                    beliefs = passes.smooth()
+                else:
+                    beliefs = passes.filter(revise=passes.feed.has_evidence and not self.timeline.calendar.wall_clock)
+            believed.update(zip(layout.part.read, beliefs.series, strict=True))
+            if layout.part.counts_likelihood and passes.feed.has_evidence:
+                log_likelihood += beliefs.log_likelihood
+        return Results([self._series(reading, believed) for reading in self.plan.readings], float(log_likelihood))
+
+    @contextmanager
+    def passes(self, layout: Layout) -> Iterator[Passes]:
+        """The passes over one part. What goes wrong in them comes out in the user's terms."""
+        diagram = self.diagram(layout.template)
+        try:
+            yield Passes(diagram, Feed(layout, diagram, self.toggles, self.timeline), list(layout.part.read.values()))
+        except TooLarge:
+            names = layout.names(self.plan)
+            listed = ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
+            raise InputError(
+                f"too many uncertain fluents depend on one another (the limit is {limits.JOINT_STATES:,} joint states,"
+                f" and {limits.DIAGRAM_CELLS // 8:,} nodes in a step): {listed}",
+                hint="make some of them certain, let fewer rules join them, or run the knowledge in stages",
+            ) from None
+        except Impossible as impossible:
+            raise self._blame(layout, impossible.moment) from None
+
+    def _first(self, constraints: dict[int, Constraint]) -> tuple[int, Constraint] | None:
+        met = [
+            (int(self.toggles[literal][0]), each) for literal, each in constraints.items() if len(self.toggles[literal])
+        ]
+        return min(met, key=lambda found: found[0], default=None)
+
+    def _blame(self, layout: Layout, moment: int) -> InputError:
+        constraints = [constraint for cluster in layout.part.clusters for constraint in cluster.constraints]
+        with deep_recursion():
+            possible = [self.plan.certainty.possible(constraint.violation) for constraint in constraints]
+        toggles = simulate(self.plan.step, possible)
+        active = [
+            constraint
+            for constraint, literal in zip(constraints, possible, strict=True)
+            if np.searchsorted(toggles[literal], moment, "right") % 2
+        ]
+        weighed = moment - self.timeline.calendar.wall_clock
+        soft = [
+            f"{weighting.text} has likelihood 0"
+            for cluster in layout.part.clusters
+            for _, weighting in cluster.weightings
+            if (weighting.values[weighting.moments == weighed] == 0).any()
+        ]
+        return self._impossible(moment, active, soft)
+
+    def _impossible(self, moment: int, constraints: list[Constraint], soft: list[str]) -> InputError:
+        texts = [*(constraint.text for constraint in constraints), *soft]
+        return InputError(
+            f"impossible evidence at {self.timeline.describe(moment)}: {'; '.join(texts[:5])}",
+            constraints[0].place_at(moment) if constraints else None,
+            "the rules, the events and the earlier evidence give this probability 0",
+        )
+
+    def _series(self, reading: Reading, believed: dict[int, Series]) -> Series:
+        if isinstance(reading, Watched):
+            return Series.of_toggles(self.toggles[reading.literal])
+        if isinstance(reading, Believed):
+            return believed[reading.state]
+        factors = [self._series(factor, believed) for factor in reading.factors]
+        moments = merged([self.timeline.starts, *(factor.moments for factor in factors)])
+        product = np.ones(len(moments))
+        for factor in factors:
+            product *= factor.at(moments)
+        return Series(moments, 1 - product if reading.negated else product)
+
+
+def _watched(readings: "list[Reading] | tuple[Reading, ...]") -> Iterator[int]:
+    for reading in readings:
+        if isinstance(reading, Watched):
+            yield reading.literal
+        elif not isinstance(reading, Believed):
+            yield from _watched(reading.factors)

@@ -1,0 +1,98 @@
+"""What one part reads from the stream: the moments at which it is stepped, and its inputs then."""
+
+import numpy as np
+
+from ec import limits
+from ec.compiler.columns import positions
+from ec.compiler.layout import Layout
+from ec.compiler.shapes import Occurrences
+from ec.compiler.timeline import Timeline, ranges
+from ec.runtime.diagram import GrowingDiagram
+from ec.runtime.diagram_kernels import Block
+from ec.runtime.logic import Toggles, too_many_ticks
+
+
+class Feed:
+    def __init__(self, layout: Layout, diagram: GrowingDiagram, toggles: Toggles, timeline: Timeline) -> None:
+        part, bit_of = layout.part, {node: bit for bit, node in enumerate(layout.states)}
+        weightings = [weighting for cluster in part.clusters for weighting in cluster.weightings]
+        # On a wall-clock log, the state just after a stamp is the one before the next moment.
+        self.soft_delay = int(timeline.calendar.wall_clock)
+        self.soft = [(bit_of[state], weighting.moments, weighting.values) for state, weighting in weightings]
+        self.moments = _awake(toggles[layout.wake], int(timeline.ends[-1]), linger=not all(part.read.values()))
+        if distinct := {id(moments): moments for _, moments, _ in self.soft}:
+            self.moments = merged([self.moments, *(moments + self.soft_delay for moments in distinct.values())])
+        self.starting = np.zeros(len(self.moments), bool)
+        self.starting[np.searchsorted(self.moments, timeline.starts)] = True
+        self.letter = diagram.letters(self._signal_words([toggles[signal] for signal in layout.signals]))
+        self.streamed = {
+            number: (layer.moments, layer.probabilities[:, None] if isinstance(layer, Occurrences) else layer.weights)  # type: ignore[index]
+            for number, layer in enumerate(layout.layers)
+            if layer.moments is not None
+        }
+        self.soft_column = _columns(len(bit_of), list(dict.fromkeys(bit for bit, _, _ in self.soft)))
+        self.reading_column = _columns(len(bit_of), [bit_of[state] for state in part.read])
+        self.has_evidence = any(cluster.constraints or cluster.weightings for cluster in part.clusters)
+        self.streamed_width = sum(weights.shape[1] for _, weights in self.streamed.values())
+        self.width = self.streamed_width + len(self.soft) + len(part.read)
+
+    def _signal_words(self, signals: list[np.ndarray]) -> np.ndarray:
+        """The values of the signals at each step, 64 to a word."""
+        flips = np.zeros((max(1, -(-len(signals) // 64)), len(self.moments) + 1), np.uint64)
+        for number, toggles in enumerate(signals):
+            np.bitwise_xor.at(flips[number // 64], np.searchsorted(self.moments, toggles), np.uint64(1 << number % 64))
+        return np.bitwise_xor.accumulate(flips, axis=1)[:, :-1].view(np.int64).T
+
+    def block(self, start: int, end: int) -> Block:
+        moments = self.moments[start:end]
+        weights, column = np.zeros((len(moments), self.streamed_width)), 0
+        for when, values in self.streamed.values():
+            steps, rows = _meeting(moments, when)
+            weights[steps, column : column + values.shape[1]] = values[rows]
+            column += values.shape[1]
+        soft = np.ones((self.soft_column.max(initial=-1) + 1, len(moments)))
+        meetings = {id(when): when for _, when, _ in self.soft}
+        met = {key: _meeting(moments - self.soft_delay, when) for key, when in meetings.items()}
+        for bit, when, values in self.soft:
+            steps, rows = met[id(when)]
+            soft[self.soft_column[bit], steps] *= values[rows]
+        return Block(
+            self.letter[start:end],
+            self.starting[start:end],
+            np.array(list(self.streamed), np.int64),
+            weights,
+            self.soft_column,
+            soft.T.copy(),
+            self.reading_column,
+            self.has_evidence,
+        )
+
+
+def merged(sequences: list[np.ndarray]) -> np.ndarray:
+    """The distinct moments of several sorted sequences."""
+    moments = np.sort(np.concatenate(sequences), kind="stable")
+    return moments[np.r_[True, moments[1:] != moments[:-1]]]
+
+
+def _awake(toggles: np.ndarray, end: int, linger: bool) -> np.ndarray:
+    """The moments at which a literal is true, and with `linger` the first one after each stretch."""
+    starts, ends = toggles[::2], np.minimum(np.append(toggles, end)[1::2] + linger, end)
+    counts = ends - starts
+    if counts.sum() - 2 * len(counts) > limits.TICKS:
+        raise too_many_ticks()
+    return ranges(starts, counts)
+
+
+def _meeting(moments: np.ndarray, when: np.ndarray) -> tuple[np.ndarray | slice, np.ndarray | slice]:
+    """The positions in each of two sorted sequences of the moments that they share."""
+    first, last = np.searchsorted(when, [moments[0], moments[-1] + 1])
+    if np.array_equal(when[first:last], moments):
+        return slice(None), slice(first, last)
+    steps, present = positions(moments, when[first:last])
+    return steps[present], first + np.flatnonzero(present)
+
+
+def _columns(bits: int, chosen: list[int]) -> np.ndarray:
+    columns = np.full(bits, -1)
+    columns[chosen] = np.arange(len(chosen))
+    return columns

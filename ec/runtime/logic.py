@@ -1,0 +1,150 @@
+"""Running the certain part of a step over the whole stream, to learn when each watched literal changes."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ec import limits
+from ec.compiler.shapes import Occurrences, groups
+from ec.compiler.step import Step, Timer
+from ec.errors import InputError
+from ec.prolog.circuit import TRUE
+from ec.runtime import jit
+from ec.runtime import logic_kernels as kernels
+from ec.runtime.logic_kernels import Machine
+
+# For each literal, the moments at which it changes, starting from false.
+Toggles = dict[int, np.ndarray]
+_UNCOMPILED_TICKS = 2_000
+
+
+def simulate(step: Step, literals: Iterable[int]) -> Toggles:
+    watched = list(dict.fromkeys(literals))
+    network = Network(step, watched)
+    machine, timeline = network.machine(), step.stream.timeline
+    moments, leaves = network.rows()
+    special = np.array([network.local[step.starting >> 1], network.local.get(step.stepping >> 1, 0)])
+    chunks, most_idle = [], _UNCOMPILED_TICKS
+    work = 30 * len(moments) + 10 * len(machine.value)
+    while True:
+        arguments = moments, leaves, int(timeline.ends[-1]), timeline.stride, special, most_idle
+        status = jit.launch(kernels.simulate, work, machine, *arguments)
+        count, machine.registers[kernels.TOGGLES] = machine.registers[kernels.TOGGLES], 0
+        chunks.append((machine.toggle_moment[:count].copy(), machine.toggle_watch[:count].copy()))
+        if status == kernels.FINISHED:
+            break
+        if status == kernels.QUEUE_FULL:
+            name = network.timers[machine.registers[kernels.CULPRIT]][0].name
+            raise InputError(
+                f"{name} is uncertain, and may begin more than {limits.OPEN_DEADLINES:,} times within one duration",
+                hint="let it begin only on a clock, with happensAt(every(1 min), T), or shorten the duration",
+            )
+        if status == kernels.TOO_MANY_TICKS:
+            if most_idle == limits.TICKS:
+                raise too_many_ticks()
+            machine.registers[kernels.MOMENT] += 1
+            most_idle = work = limits.TICKS
+    when, which = map(np.concatenate, zip(*chunks, strict=True))
+    return {literal: when[rows] for literal, rows in zip(watched, groups(which, len(watched)), strict=True)}
+
+
+def too_many_ticks() -> InputError:
+    return InputError(
+        f"a rule that no event triggers would have to be run at more than {limits.TICKS:,} ticks",
+        hint="count time from the start of the recording, use larger ticks, or add a happensAt condition",
+    )
+
+
+class Network:
+    """The certain gates that the watched literals depend on, numbered afresh, with a sink for each use of a value."""
+
+    def __init__(self, step: Step, watched: list[int]) -> None:
+        self.step = step
+        circuit = step.circuit
+        self.local = {0: 0}
+        self.children: list[list[int]] = [[]]
+        self.sinks: dict[int, tuple[int, int]] = {}
+        self.timers: list[tuple[Timer, int]] = []
+        self.inputs: list[tuple[int, np.ndarray]] = []
+        # Whether anything happens at a moment must not depend on what is watched.
+        roots = [*watched, step.starting, step.stepping]
+        if step.stepping != TRUE:
+            roots += [2 * node for node, meaning in circuit.meaning.items() if isinstance(meaning, Occurrences)]
+        updated = []
+        while nodes := [node for node in circuit.below(roots, self.local.__contains__) if node not in self.local]:
+            for node in nodes:
+                self.local[node] = self._add(circuit.children[node])
+                if isinstance(meaning := circuit.meaning.get(node), Occurrences):
+                    self.inputs.append((self.local[node], meaning.moments))
+            stored = [node for node in nodes if node in step.updates]
+            updated += stored
+            roots = [step.updates[node].next for node in stored]
+            roots += [bit for node in stored for bit in getattr(circuit.meaning[node], "queue_bits", ())]
+        for node in updated:
+            sink = self._add([step.updates[node].next])
+            if isinstance(timer := circuit.meaning[node], Timer):
+                self.sinks[sink] = kernels.ARM, len(self.timers)
+                self.timers.append((timer, self.local[node]))
+            else:
+                self.sinks[sink] = kernels.STORE, self.local[node]
+        for number, literal in enumerate(watched):
+            self.sinks[self._add([literal])] = kernels.WATCH, number
+
+    def _add(self, children: Iterable[int]) -> int:
+        self.children.append([2 * self.local[child >> 1] | child & 1 for child in children])
+        return len(self.children) - 1
+
+    def rows(self) -> tuple[np.ndarray, np.ndarray]:
+        """Every moment at which a leaf is true, in order, and that leaf."""
+        moments = np.concatenate([each for _, each in self.inputs])
+        leaves = np.repeat(np.int32([node for node, _ in self.inputs]), [len(each) for _, each in self.inputs])
+        order = np.argsort(moments, kind="stable")
+        return moments[order], leaves[order]
+
+    def machine(self) -> Machine:
+        size, timeline = len(self.children), self.step.stream.timeline
+        level, link, dirty = [0] * size, [-1] * size, [0]
+        for node, children in enumerate(self.children):
+            if children:  # every gate starts dirty
+                level[node] = 1 + max(level[child >> 1] for child in children)
+                dirty += [0] * (level[node] + 1 - len(dirty))
+                link[node], dirty[level[node]] = dirty[level[node]], node
+        read = np.array([child for children in self.children for child in children], np.int32)
+        reader = np.repeat(np.arange(size, dtype=np.int32), [len(children) for children in self.children])
+        action, target = np.zeros((2, size), np.int32)
+        for node, sink in self.sinks.items():
+            action[node], target[node] = sink
+        timers = [timer for timer, _ in self.timers]
+        queue_bits = np.zeros((len(timers), limits.OPEN_DEADLINES.bit_length()), np.int32)
+        for number, timer in enumerate(timers):
+            queue_bits[number, : len(timer.queue_bits)] = [self.local[bit >> 1] for bit in timer.queue_bits]
+        queue_start = np.cumsum([0, *(limits.OPEN_DEADLINES if timer.queue_bits else 1 for timer in timers)])
+        registers = np.zeros(kernels.CULPRIT + 1, np.int64)
+        registers[kernels.SOONEST] = kernels.NEVER
+        offset = timeline.calendar.wall_clock
+        return Machine(
+            registers=registers,
+            value=np.zeros(size, np.int32),
+            false_inputs=np.bincount(reader[read & 1 == 0], minlength=size).astype(np.int32),
+            level=np.int32(level),
+            reader_start=np.cumsum([0, *np.bincount(read >> 1, minlength=size)]),
+            link=np.int32(link),
+            action=action,
+            target=target,
+            raised_at=np.full(size, -1),
+            readers=(2 * reader | read & 1)[np.argsort(read >> 1, kind="stable")],
+            dirty=np.int32(dirty),
+            raised=np.zeros(size, np.int32),
+            changed=np.zeros(size, np.int32),
+            armed=np.zeros(size, np.int32),
+            due=np.array([node for _, node in self.timers], np.int32),
+            delay=np.array([min(t.duration * timeline.stride, 2**60) + offset - t.early for t in timers], np.int64),
+            queue_bits=queue_bits,
+            queue_start=queue_start,
+            head=np.zeros(len(timers), np.int64),
+            length=np.zeros(len(timers), np.int64),
+            deadline=np.full(len(timers), kernels.NEVER),
+            queues=np.zeros(queue_start[-1], np.int64),
+            toggle_moment=np.empty(size + 2**20, np.int64),
+            toggle_watch=np.empty(size + 2**20, np.int32),
+        )

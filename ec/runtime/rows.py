@@ -1,0 +1,102 @@
+"""The answers to the queries as a table: a row for each change, or for each time asked about."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from ec.compiler.step import Answer, Step
+from ec.compiler.stream import Stream
+from ec.prolog.unification import NOW
+from ec.runtime.series import Series, changes
+from ec.syntax.terms import Term, Var, matches, show
+
+Rows = tuple[np.ndarray, np.ndarray, np.ndarray]  # episodes, times and probabilities
+_NO_TIME = np.iinfo(np.int64).min
+
+
+def tabulate(step: Step, all_series: list[Series]) -> pd.DataFrame:
+    stream, timeline = step.stream, step.stream.timeline
+    found: dict[tuple[str, str], dict[Term, Rows]] = defaultdict(dict)
+    for answer, series in zip(step.answers, all_series, strict=True):
+        time = answer.query.time
+        rows = found[names(answer.goal)]
+        if type(time) is Var:
+            rows[Var] = _changes(stream, answer, series)
+        else:
+            rows[time] = _asked(stream, answer, series, None if time is None else stream.query_times[time])
+    labels = sorted(found)
+    parts = [_together(list(found[label].values())) for label in labels]
+    empty = (np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
+    episode, time, probability = map(np.concatenate, zip(empty, *parts, strict=True))
+    label = np.repeat(np.arange(len(labels), dtype=np.int32), [len(part[0]) for part in parts])
+    timeless = time == _NO_TIME
+    order = np.argsort(timeline.moments(episode, np.where(timeless, timeline.first[episode], time)), kind="stable")
+    table = pd.DataFrame({"time": timeline.calendar.times(time[order])}, copy=False)
+    if timeless.any() and not timeline.calendar.wall_clock:
+        table["time"] = table["time"].astype("Int64").mask(timeless[order])
+    for position, column in enumerate(("fluent", "value")):
+        table[column] = pd.array([each[position] for each in labels], dtype="str").take(label[order])
+    table["probability"] = probability[order].clip(0, 1)
+    if timeline.episodes is not None:
+        table.insert(0, "episode", timeline.episodes.take(episode[order]))
+    return table
+
+
+def names(goal: Term) -> tuple[str, str]:
+    """The fluent and value columns for a goal. A plain name comes back as it was typed, with no quotes."""
+    if matches(goal, "holdsAt", 2) and matches(goal[1], "=", 2):
+        fluent, value = goal[1][1:]
+    else:
+        kept = tuple(part for part in goal if part != NOW) if type(goal) is tuple else (goal,)
+        fluent, value = kept if len(kept) > 1 else kept[0], "true"
+    return fluent if type(fluent) is str else show(fluent), value if type(value) is str else show(value)
+
+
+def _lag(stream: Stream, answer: Answer) -> int:
+    """On integer time, the state after the step at T is the state at T+1."""
+    return int(answer.lasting and not stream.timeline.calendar.wall_clock)
+
+
+def _changes(stream: Stream, answer: Answer, series: Series) -> Rows:
+    timeline = stream.timeline
+    moments, values = series
+    occurrences = not answer.lasting and timeline.stride > 1
+    if occurrences:
+        moments, values = moments[values > 0], values[values > 0]
+    elif len(timeline.starts) > 1:  # an episode may start with the value that the one before ended on
+        where = np.searchsorted(moments, timeline.starts, "right")
+        moments, values = (
+            np.insert(moments, where, timeline.starts),
+            np.insert(values, where, series.at(timeline.starts)),
+        )
+    episode, time = timeline.locate(moments)
+    time += _lag(stream, answer)
+    last_of_stamp = np.diff(moments // timeline.stride, append=-1) != 0
+    kept = last_of_stamp & (time <= stream.reported_until[episode])
+    if not kept.all():
+        episode, time, values = episode[kept], time[kept], values[kept]
+    if occurrences:
+        return episode, time, values
+    first = np.diff(episode, prepend=-1) != 0
+    kept = changes(values, first) & ~(first & (values == 0))
+    return episode[kept], time[kept], values[kept]
+
+
+def _asked(stream: Stream, answer: Answer, series: Series, time: int | None) -> Rows:
+    timeline = stream.timeline
+    episode = np.arange(len(timeline.starts))
+    if time is None:
+        return episode, np.full(len(episode), _NO_TIME), series.at(timeline.ends - 1)
+    stamp = timeline.moments(episode, time - _lag(stream, answer)) - timeline.calendar.wall_clock
+    within = [stamp + timeline.stride - 1] if answer.lasting else [stamp + slot for slot in range(timeline.stride)]
+    return episode, np.full(len(episode), time), np.max([series.at(moments) for moments in within], axis=0)
+
+
+def _together(parts: list[Rows]) -> Rows:
+    """The rows of several queries about one value, each time once."""
+    if len(parts) == 1:
+        return parts[0]
+    episode, time, values = map(np.concatenate, zip(*parts, strict=True))
+    kept = ~pd.MultiIndex.from_arrays([episode, time]).duplicated()
+    return episode[kept], time[kept], values[kept]

@@ -1,0 +1,91 @@
+"""Clauses, which keep their place in the source to the very end."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ec.errors import InputError, Place
+from ec.syntax.parser import TOKEN, Sentence, Source
+from ec.syntax.terms import INFIX, Term, Var, indicator, is_number, matches, operands, show, variables
+
+# Predicates whose first argument is a fluent, and those whose arguments hold goals.
+ABOUT_FLUENTS = {
+    ("holdsAt", 2), ("initiatedAt", 2), ("terminatedAt", 2), ("initially", 1),
+    ("heldFor", 3), ("expires", 2), ("expires", 3),
+}  # fmt: skip
+FLUENT_EVENTS = {("start", 1), ("end", 1), ("timeout", 1)}
+CONNECTIVES = {(",", 2), (";", 2), ("->", 2), ("\\+", 1)}
+_ABOUT_GOALS = {("query", 1), ("evidence", 1), ("evidence", 2), ("::", 2), (":-", 2), *CONNECTIVES}
+
+
+@dataclass(frozen=True, eq=False)
+class Clause:
+    """`heads :- body`. `weights` has a probability term for each head, or is empty for a certain clause."""
+
+    heads: tuple[Term, ...]
+    weights: tuple[Term, ...]
+    body: Term
+    source: Source
+    start: int
+    end: int
+
+    @cached_property
+    def variables(self) -> tuple[Var, ...]:
+        return tuple(variables(("clause", *self.heads, *self.weights, self.body)))
+
+    def place(self, near: Term = None) -> Place:
+        """Where the clause starts, or where it first has the name of the term `near`."""
+        name = near.name if type(near) is Var else str(indicator(near)[0])
+        for token in TOKEN.finditer(self.source.text, self.start, self.end if near is not None else self.start):
+            if token[token.lastgroup or 0].strip("'") == name:
+                return self.source.place(token.start(token.lastgroup or 0))
+        return self.source.place(self.start)
+
+    def __str__(self) -> str:
+        weights = [f"{show(weight, 400)}::" for weight in self.weights] or [""]
+        head = "; ".join(weight + show(head, 900) for weight, head in zip(weights, self.heads, strict=True))
+        return f"{head}." if self.body == "true" else f"{head} :- {show(self.body, 1199)}."
+
+
+def valued(fluent: Term) -> Term:
+    """A bare fluent `f` means `f=true`."""
+    return fluent if type(fluent) is Var or matches(fluent, "=", 2) else ("=", fluent, "true")
+
+
+def with_values(goal: Term) -> Term:
+    """A goal or clause with each bare fluent given its value."""
+    key = indicator(goal)
+    if key in ABOUT_FLUENTS:
+        return (goal[0], valued(goal[1]), *goal[2:])
+    if key not in _ABOUT_GOALS:
+        return goal
+    if key[0] in ",;":
+        *parts, joined = map(with_values, operands(goal, key[0]))
+        while parts:
+            joined = (key[0], parts.pop(), joined)
+        return joined
+    return (goal[0], *map(with_values, goal[1:]))
+
+
+def goals_in(body: Term, positive: bool = True) -> list[tuple[Term, bool]]:
+    """The plain goals of a body, each with whether it stands outside every negation."""
+    key = indicator(body)
+    if key not in CONNECTIVES:
+        return [(body, positive)]
+    parts = operands(body, key[0]) if key[1] == 2 else body[1:]
+    return [goal for part in parts for goal in goals_in(part, positive and key[1] == 2)]
+
+
+def make_clause(sentence: Sentence, source: Source) -> Clause:
+    term = with_values(sentence.term)
+    head, body = term[1:] if matches(term, ":-", 2) else (term, "true")
+    parts = operands(head, ";")
+    weights = tuple(part[1] for part in parts if matches(part, "::", 2))
+    heads = tuple(part[2] if matches(part, "::", 2) else part for part in parts)
+    clause = Clause(heads, weights, body, source, sentence.start, sentence.end)
+    if len(heads) > 1 and len(weights) < len(heads):
+        raise InputError("each alternative before ':-' needs a probability", clause.place(), "write 0.7::a; 0.3::b")
+    for head in heads:
+        if type(head) is Var or is_number(head) or indicator(head)[0] in (*INFIX, "\\+"):
+            hint = "a clause starts with one name, such as initiatedAt(...), and ends with a full stop"
+            raise InputError(f"{show(head)} cannot be the conclusion of a clause", clause.place(), hint)
+    return clause

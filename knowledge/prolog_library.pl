@@ -1,0 +1,52 @@
+% List predicates that every program may use. A program's own definition takes the place of one here.
+
+member(X, [X|_]).
+member(X, [_|Rest]) :- member(X, Rest).
+memberchk(X, List) :- once(member(X, List)).
+
+append([], List, List).
+append([X|Rest], List, [X|Joined]) :- append(Rest, List, Joined).
+append([], []).
+append([List|Lists], Joined) :- append(Lists, Rest), append(List, Rest, Joined).
+
+select(X, [X|Rest], Rest).
+select(X, [Y|Rest], [Y|Left]) :- select(X, Rest, Left).
+permutation([], []).
+permutation(List, [X|Others]) :- select(X, List, Rest), permutation(Rest, Others).
+
+nth0(0, [X|_], X).
+nth0(N, [_|Rest], X) :- nth0(M, Rest, X), N is M + 1.
+nth1(N, List, X) :- nth0(M, List, X), N is M + 1.
+last(List, X) :- append(_, [X], List).
+nextto(X, Y, List) :- append(_, [X, Y|_], List).
+prefix(Start, List) :- append(Start, _, List).
+reverse(List, Reversed) :- foldl('$push', List, [], Reversed).
+'$push'(X, List, [X|List]).
+
+sum_list([], 0).
+sum_list([X|Rest], Sum) :- sum_list(Rest, Others), Sum is X + Others.
+sumlist(List, Sum) :- sum_list(List, Sum).
+max_list([X], X).
+max_list([X|Rest], Max) :- max_list(Rest, Other), Max is max(X, Other).
+min_list([X], X).
+min_list([X|Rest], Min) :- min_list(Rest, Other), Min is min(X, Other).
+numlist(Low, High, List) :- findall(N, between(Low, High, N), List).
+
+delete(List, X, Left) :- subtract(List, [X], Left).
+subtract(List, Others, Left) :- findall(X, (member(X, List), \+ member(X, Others)), Left).
+intersection(List, Others, Both) :- findall(X, (member(X, List), memberchk(X, Others)), Both).
+union(List, Others, Either) :- subtract(List, Others, Own), append(Own, Others, Either).
+subset(List, Others) :- subtract(List, Others, []).
+list_to_set([], []).
+list_to_set([X|Rest], [X|Set]) :- delete(Rest, X, Left), list_to_set(Left, Set).
+flatten([], []).
+flatten([X|Rest], Flat) :- (is_list(X) -> flatten(X, Front) ; Front = [X]), flatten(Rest, Back), append(Front, Back, Flat).
+
+maplist(_, []).
+maplist(Goal, [X|Xs]) :- call(Goal, X), maplist(Goal, Xs).
+maplist(_, [], []).
+maplist(Goal, [X|Xs], [Y|Ys]) :- call(Goal, X, Y), maplist(Goal, Xs, Ys).
+foldl(_, [], Result, Result).
+foldl(Goal, [X|Xs], Before, Result) :- call(Goal, X, Before, After), foldl(Goal, Xs, After, Result).
+include(Goal, List, Kept) :- findall(X, (member(X, List), call(Goal, X)), Kept).
+exclude(Goal, List, Kept) :- findall(X, (member(X, List), \+ call(Goal, X)), Kept).
