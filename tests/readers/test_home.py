@@ -1,0 +1,108 @@
+"""The sensors table, and drafting one."""
+
+import pandas as pd
+import pytest
+
+from adl.home import describe
+from ec import InputError
+from ec.readers import draft_sensors, read_log, read_sensors, sensor_facts
+
+HOME = """Our flat
+Name;Type;Area;Object;X;Y;Inverted;Old name;Merge into;Ignore
+hall_2;PIR;Hall;;1,5;2;;hall;;
+Door;contact;Living Room;front door;;;yes;;;
+left;pressure;bedroom;bed;;;;;bed;
+right;pressure;bedroom;bed;;;;;bed;
+tv;power;;;;;;;;x
+"""
+LOG = """time,sensor,value
+1,hall,ON
+1,hall_2,ON
+2,Door,ON
+3,Door,unavailable
+4,left,ON
+5,right,ON
+6,left,OFF
+7,right,unknown
+8,right,OFF
+9,tv,ON
+"""
+
+
+def test_facts(write):
+    assert sensor_facts(write(HOME)).splitlines() == [
+        "sensor(hall_2, motion, hall).",
+        "sensor_position(hall_2, 1.5, 2.0).",
+        "sensor('Door', contact, living_room).",
+        "sensor_object('Door', front_door).",
+        "sensor(bed, pressure, bedroom).",
+        "sensor_object(bed, bed).",
+    ]
+
+
+def test_the_table_is_applied_to_the_log_once(write, rows):
+    home, path = write(HOME, "sensors.csv"), write(LOG)
+    log = read_log(path, home=home)
+    assert [" ".join(row) for row in rows(log)] == [
+        *("1 hall_2 ON", "2 Door OFF", "3 Door unavailable", "4 bed ON", "7 bed unavailable", "8 bed OFF")
+    ]
+    assert rows(read_log(log, home=home)) == rows(read_log(path, home=describe(log, home))) == rows(log)
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("sensor,kind\na,motion\na,contact\n", ":3: .*twice"),
+        ("sensor,kind,x\na,motion,left\n", ":2: .*not a number"),
+        ("sensor,inverted\na,maybe\n", ":2: .*neither true nor false"),
+        ("sensor,former_name\na,b\nb,a\n", ":3: .*former name"),
+        ("sensor,former_name\na,c\nb,c\n", ":3: .*former name"),
+        ("time,sensor,value\n1,a,ON\n", "no kind or room column"),
+    ],
+)
+def test_refusals(table, cause, write):
+    with pytest.raises(InputError, match=cause):
+        read_sensors(write(table))
+
+
+def test_sensors_missing_from_the_table_are_named(write, caplog):
+    sensors = describe(read_log(write(LOG)), write("sensor,kind,room\ntv,power,hall\n", "sensors.csv"))
+    assert sensors.set_index("sensor").kind[["tv", "left"]].tolist() == ["power", "unknown"]
+    assert "Door, hall, hall_2, left, right" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "expected"),
+    [
+        ("binary_sensor.küche_bewegung", "on", "motion kitchen"),
+        ("binary_sensor.bed_occupancy", "on", "pressure bedroom bed"),
+        ("binary_sensor.bed_battery_low", "on", "unknown unknown"),
+        ("binary_sensor.front_door_motion", "on", "motion hall"),
+        ("sensor.bathroom_humidity", "55", "analog bathroom"),
+        ("Hall-Toilet door", "1", "contact toilet door"),
+        ("ToiletFlush", "1", "water toilet toilet"),
+        ("toilet_motion", "1", "motion toilet"),
+        ("bed_lamp", "1", "switch unknown light"),
+        ("kitchen_chair_2", "1", "pressure kitchen dining_chair"),
+        ("M003", "ON", "motion unknown"),
+        ("x17", "ON", "unknown unknown"),
+    ],
+)
+def test_draft_from_names(name, value, expected):
+    draft = draft_sensors(read_log(pd.DataFrame({"time": [1], "sensor": [name], "value": [value]})))
+    assert " ".join(draft.loc[0, ["kind", "room", "object"]].dropna()) == expected
+
+
+def test_draft_from_behaviour():
+    pulses = [("bedroom_1", 0, 7 * 3600), ("hall_motion", 40_000, 5)]
+    for second in range(30_000, 33_000, 100):
+        pulses += [("kitchen_motion", second, 5), ("x17", second + 9, 4)]
+    rows = [
+        (pd.Timestamp(2024, 3, day) + pd.Timedelta(seconds=second), name, value)
+        for day in range(1, 8)
+        for name, start, length in pulses
+        for second, value in ((start, "ON"), (start + length, "OFF"))
+    ]
+    draft = draft_sensors(read_log(pd.DataFrame(rows, columns=["time", "sensor", "value"]))).set_index("sensor")
+    assert draft.loc["x17", ["kind", "room"]].tolist() == ["motion", "kitchen"]
+    assert draft.loc["bedroom_1", ["kind", "object"]].tolist() == ["pressure", "bed"]
