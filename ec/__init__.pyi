@@ -5,3 +5,5 @@ from .syntax.program import bundled as bundled
 from .syntax.program import load as load
 from .syntax.program import parse as parse
 from .syntax.terms import quote as quote
+from .exporting import export as export
+from .inference import prepare as prepare

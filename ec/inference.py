@@ -1,18 +1,24 @@
 """The engine from end to end."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
+import numpy as np
 import pandas as pd
 
 from ec import readers
 from ec.compiler.cut import cut
 from ec.compiler.ground import ground
+from ec.compiler.layout import fixed_weights
+from ec.compiler.step import Choice
+from ec.compiler.stream import PLACING_COLUMNS, column_goal
 from ec.errors import InputError
 from ec.problem import Events, Problem, gather
 from ec.runtime.execution import Execution, Mode
-from ec.runtime.rows import tabulate
+from ec.runtime.rows import sampled, tabulate
+from ec.syntax.clauses import Clause
 from ec.syntax.program import Knowledge
+from ec.syntax.terms import show
 
 
 def run(
@@ -37,12 +43,56 @@ def run(
     return answer(problem, mode)
 
 
-def answer(problem: Problem, mode: Any = "smooth") -> pd.DataFrame:
-    if mode not in get_args(Mode):
-        raise InputError(f"there is no mode {mode}", hint=f"the modes are {', '.join(get_args(Mode))}")
-    step = ground(problem.statements, problem.stream, every_fluent=mode == "best")
-    plan = cut(step, joint=mode == "best")
-    results = Execution(plan).run(mode)
-    table = tabulate(step, results.series)
-    table.attrs["log_likelihood"] = results.log_likelihood
-    return table
+def answer(problem: Problem, mode: str = "smooth") -> pd.DataFrame:
+    return Compiled(problem, mode).rows()
+
+
+def prepare(knowledge: Knowledge, events: Events = None, *, mode: str = "smooth", **given: Any) -> "Compiled":
+    """Compile what `run` is given, to read it by the column or to run it again with other numbers."""
+    return Compiled(gather(knowledge, events, **given), mode)
+
+
+class Compiled:
+    """A problem, compiled for one mode."""
+
+    def __init__(self, problem: Problem, mode: Any = "smooth") -> None:
+        if mode not in get_args(Mode):
+            raise InputError(f"there is no mode {mode}", hint=f"the modes are {', '.join(get_args(Mode))}")
+        self.mode: Mode = mode
+        self.step = ground(problem.statements, problem.stream, every_fluent=mode == "best")
+        self.execution = Execution(cut(self.step, joint=mode == "best"))
+
+    def rows(self) -> pd.DataFrame:
+        """The table that `run` gives."""
+        results = self.execution.run(self.mode)
+        table = tabulate(self.step, results.series)
+        table.attrs["log_likelihood"] = results.log_likelihood
+        return table
+
+    def columns(self, at: pd.DataFrame) -> pd.DataFrame:
+        """A column of probabilities for each answer, named `f=v`, at the `[episode,] time[, substep]` of each row."""
+        results = self.execution.run(self.mode)
+        table = sampled(self.step, results.series, at)
+        table.attrs["log_likelihood"] = results.log_likelihood
+        return table
+
+    def reweigh(
+        self, weights: Mapping[Clause, Sequence[float]] | None = None, likelihoods: pd.DataFrame | None = None
+    ) -> None:
+        """Give clauses new probabilities for their heads, and the columns of `likelihoods` new numbers.
+
+        A probability that was written as 0 or 1 stays so, unless it was written `t(...)`.
+        """
+        for layout in self.execution.layouts if weights else ():
+            for layer in layout.layers:
+                if weights and isinstance(layer, Choice) and layer.moments is None and layer.clause in weights:
+                    layer.weights = np.asarray(weights[layer.clause], float)
+            layout.template = layout.template._replace(weights=fixed_weights(layout.layers))
+            self.execution.diagram.cache_clear()
+        if likelihoods is not None:
+            given = {show(column_goal(name)): name for name in likelihoods.columns.difference(PLACING_COLUMNS)}
+            for weighting in self.step.weightings:
+                if weighting.text in given:
+                    if len(likelihoods) != len(weighting.values):
+                        raise InputError("new likelihoods need the rows of the old: in time order, with none missing")
+                    weighting.values = likelihoods[given[weighting.text]].to_numpy(float)

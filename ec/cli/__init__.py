@@ -28,7 +28,7 @@ class Commands(click.Group):
         except InputError as error:
             problem = error
         click.echo(problem, err=True)
-        ctx.exit(1)
+        raise click.exceptions.Exit(1)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -12,8 +12,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ec.errors import InputError, Place
 from ec.files import replacing
 
+NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".tsv", ".jsonl", ".gz", ".zip")
 ROWS_AT_ONCE = 500_000
 # A spreadsheet runs a cell that starts like this as a formula; a leading apostrophe keeps it text.
 FORMULA = r"^('*(?:[=@\t\r]|[+-].*[^\d.eE+-]))"
@@ -21,6 +23,10 @@ FORMULA = r"^('*(?:[=@\t\r]|[+-].*[^\d.eE+-]))"
 
 def write_table(table: pd.DataFrame, table_format: str | None = None, out: Path | None = None) -> None:
     """Write `table` to `out`, or to standard output. With no format, the ending of `out` decides."""
+    if out and out.suffix.lower() in NOT_WRITTEN:
+        raise InputError(
+            f"cannot write a {out.suffix} file", Place(str(out)), "end the name in .csv, .json or .parquet"
+        )
     table_format = table_format or (out.suffix.lower()[1:] if out else "table")
     write = {"csv": _write_csv, "json": _write_json, "parquet": _write_parquet}.get(table_format, _write_aligned)
     with _sink(out) as sink:

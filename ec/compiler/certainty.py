@@ -6,6 +6,7 @@ from functools import cache
 from ec import limits
 from ec.compiler.shapes import Occurrences
 from ec.compiler.step import Definition, Outcome, State, Step, Timer, Update
+from ec.errors import InputError
 from ec.prolog.circuit import FALSE, TRUE
 
 
@@ -26,6 +27,10 @@ class Certainty:
         ]
         for node, parts in [(node, self._split_timer(node)) for node in timers]:
             self._queue_deadlines(node, *parts)
+        for constraint in step.constraints:
+            if not self.is_certain(constraint.condition):
+                hint = "state what cannot be instead: bad(T) :- Body, not Goal. evidence(bad(T), false)."
+                raise InputError("the body of an evidence rule must be certain", constraint.place_at(0), hint)
 
     def is_certain(self, literal: int) -> bool:
         if literal >> 1 >= self._seen:

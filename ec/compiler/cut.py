@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from ec.compiler.certainty import Certainty
 from ec.compiler.step import Answer, Constraint, Outcome, State, Step, Update, Weighting
-from ec.errors import InputError
 from ec.prolog.circuit import TRUE
 from ec.prolog.solver import deep_recursion
 
@@ -99,10 +98,6 @@ class _Cutter:
         self.wanted: dict[int, tuple[Cone, bool]] = {}
 
     def plan(self) -> Plan:
-        for constraint in self.step.constraints:
-            if not self.certainty.is_certain(constraint.condition):
-                hint = "state what cannot be instead: bad(T) :- Body, not Goal. evidence(bad(T), false)."
-                raise InputError("the body of an evidence rule must be certain", constraint.place_at(0), hint)
         clusters = self._clusters()
         readings = [self._reading(answer) for answer in self.step.answers]
         certain = [each for each in self.step.constraints if self.certainty.is_certain(each.violation)]

@@ -26,6 +26,7 @@ class Fluents(Grounder):
         self.known: dict[Term, None] = {}  # the fluent values that may come to hold, as far as found
         self.wanted: dict[Term, None] = {}  # fluents whose values some goal runs through
         self.self_starting = False  # whether a known value can be initiated with no row of the stream
+        self.triggered: dict[Clause, set[bool | None]] = defaultdict(set)
         self._known_index: Index[None] = Index(())
         self.state, self._timer, self._ripe = cache(self._new_state), cache(self._new_timer), cache(self._new_ripe)
         self._trigger = cache(self._find_trigger)
@@ -125,9 +126,14 @@ class Fluents(Grounder):
             if not matches(answer[1], "=", 2) or variables(answer[1]):
                 raise Refusal("a variable in the fluent of this rule has no value", "bind it in the body")
             require_values(answer[1])
-        if self.timeline.stride == 1 or key not in _EFFECTS or (trigger := self._trigger(holds)) == holds:
+        if self.timeline.stride == 1 or key not in _EFFECTS or holds == FALSE:
             return holds
-        return self.circuit.both(holds, self.circuit.either(trigger, self._tick()))
+        trigger = self._trigger(holds)
+        self.triggered[clause].add(True if trigger == holds else False if trigger == FALSE else None)
+        if trigger == holds:
+            return holds
+        tick = self.built_in["ec_tick", NOW] = self._tick()
+        return self.circuit.both(holds, self.circuit.either(trigger, tick))
 
     def _find_trigger(self, literal: int) -> int:
         """The literal, where an event has a part in making it true. It is the literal itself if one always has."""
@@ -160,7 +166,8 @@ class Fluents(Grounder):
         if key not in {*FLUENT_EVENTS, ("clock", 1), ("every", 1)} or self._is_users_own(event):
             return found
         if key not in FLUENT_EVENTS:
-            return [*found, (goal, self.from_clock(event))]
+            self.built_in[goal] = self.from_clock(event)
+            return [*found, (goal, self.built_in[goal])]
         value = valued(event[1])
         if key[0] == "timeout":
             changes = self._timeouts(value)
@@ -168,7 +175,9 @@ class Fluents(Grounder):
             change = self._begins if key[0] == "start" else self._ends
             changes = [(resolve(value, each), change(holds)) for each, holds in self.whole(("holdsAt", value, NOW), {})]
         bare = value is not event[1]
-        return found + [(("happensAt", (key[0], each[1] if bare else each), NOW), holds) for each, holds in changes]
+        changes = [(("happensAt", (key[0], each[1] if bare else each), NOW), holds) for each, holds in changes]
+        self.built_in.update(changes)
+        return found + changes
 
     def _is_users_own(self, event: Term) -> bool:
         """Whether start(oven), say, is an event of the stream or the rules, not the start of a fluent."""

@@ -1,7 +1,8 @@
 """Grounding one step: the queries and the evidence, and every state that they depend on."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import count
 
@@ -21,9 +22,14 @@ from ec.syntax.clauses import Clause
 from ec.syntax.terms import Term, Var, is_ground, show
 
 
-def ground(statements: Statements, stream: Stream, every_fluent: bool = False) -> Step:
-    """The step that answers the queries. With `every_fluent`, it has the states that they do not read as well."""
-    valued: set[tuple[Shape, int]] = set()
+def ground(
+    statements: Statements, stream: Stream, every_fluent: bool = False, valued: Iterable[tuple[Shape, int]] = ()
+) -> Step:
+    """The step that answers the queries. With `every_fluent`, it has the states that they do not read as well.
+
+    The `valued` payloads, and any others that the rules use as names, are grounded number by number.
+    """
+    valued = set(valued)
     while True:
         try:
             with deep_recursion():
@@ -65,8 +71,8 @@ class _Grounding:
                     f"{show(next(reversed(self.solver.known))[1])} keeps taking new values, each from the one before",
                     hint=f"bound it in its rule, as with N < 100; the limit is {limits.FLUENT_ROUNDS}",
                 )
-        self.result.mistakes = self.solver.mistakes
-        return self.result
+        solver = self.solver
+        return replace(self.result, mistakes=solver.mistakes, built_in=solver.built_in, triggered=solver.triggered)
 
     def _most_steps(self) -> int:
         """A value that takes more steps than this to reach cannot hold in this stream."""
@@ -133,19 +139,22 @@ class _Grounding:
             self._define([after])
             self.result.answers.append(Answer(query, goal, holds, after, lasting))
 
-    def _constrain(self, goal: Term, truth: bool, holds: int, when: int, place_at: Callable[[int], Place]) -> None:
-        violation = self.circuit.both(when, holds ^ truth)
+    def _constrain(
+        self, goal: Term, truth: bool, holds: int, when: int, place_at: Callable[[int], Place], after: bool = False
+    ) -> None:
+        violation = self.circuit.both(when, (self._after(holds) if after else holds) ^ truth)
         self._define([violation, when])
-        self.result.constraints.append(Constraint(violation, f"{show(goal)} is {str(truth).lower()}", place_at, when))
+        text = f"{show(goal)} is {str(truth).lower()}"
+        self.result.constraints.append(Constraint(violation, text, place_at, when, (goal, truth, after)))
 
     def _add_evidence(self, evidence: Evidence) -> None:
         constrain = partial(self._constrain, truth=evidence.truth, place_at=lambda _: evidence.clause.place())
         for bindings, body in self.solver.solve(evidence.body, {evidence.time: NOW} if evidence.time else {}, TRUE):
             for goal, holds in self._instances(resolve(evidence.goal, bindings), evidence.time).items():
                 if evidence.time is None:
-                    constrain(goal, holds=self._after(holds), when=self.starting)
+                    constrain(goal, holds=holds, when=self.starting, after=True)
                 elif evidence.body == "true" and self._is_read_after(holds):
-                    constrain(goal, holds=self._after(holds), when=self.stepping)
+                    constrain(goal, holds=holds, when=self.stepping, after=True)
                 else:
                     constrain(goal, holds=holds, when=self.circuit.both(body, self.running))
 
@@ -154,10 +163,11 @@ class _Grounding:
         return self.timeline.calendar.wall_clock and self._is_lasting(holds)
 
     def _add_observation(self, observation: Observation) -> None:
-        holds = self.solver.holds(observation.goal)
-        holds = self._after(holds) if self._is_read_after(holds) else holds
-        when = self.solver.columns.occurring(observation.moments)
-        self._constrain(observation.goal, observation.truth, holds, when, observation.place_at)
+        goal, truth, moments, place_at = observation
+        holds = self.solver.holds(goal)
+        self._constrain(
+            goal, truth, holds, self.solver.columns.occurring(moments), place_at, self._is_read_after(holds)
+        )
 
     def _add_likelihood(self, likelihood: Likelihood) -> None:
         goal, moments, values = likelihood
@@ -172,4 +182,8 @@ class _Grounding:
             holds, *(self.circuit.leaf(Occurrences(moments, each / scale)) for each in (values, 1))
         )
         when = self.solver.columns.occurring(moments)
-        self._constrain(("likelihood", goal), True, survives, when, lambda _: Place("likelihoods"))
+        violation = self.circuit.both(when, survives ^ 1)
+        self._define([violation])
+        self.result.constraints.append(
+            Constraint(violation, f"the likelihood of {show(goal)}", lambda _: Place("likelihoods"), when)
+        )

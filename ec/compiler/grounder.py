@@ -15,7 +15,18 @@ from ec.prolog.circuit import FALSE, TRUE
 from ec.prolog.control import Solutions
 from ec.prolog.index import Index
 from ec.prolog.solver import Solver
-from ec.prolog.unification import NOW, Bindings, Refusal, columns_in, is_numeric, require_values, resolve, unify, walk
+from ec.prolog.unification import (
+    NOW,
+    Bindings,
+    Refusal,
+    columns_in,
+    could_match,
+    is_numeric,
+    require_values,
+    resolve,
+    unify,
+    walk,
+)
 from ec.syntax.clauses import Clause
 from ec.syntax.terms import Term, Var, indicator, is_number, matches, show
 
@@ -32,8 +43,9 @@ class Grounder(Solver):
         self._alike: dict[Term, list[Term]] = defaultdict(list)
         self._fresh: dict[Clause, bool] = {}
         self._lasting: dict[int, int] = {}
-        calendar = {("timeOfDay", 3): self._time_of_day, ("weekday", 2): self._weekday, ("during", 3): self._during}
-        self.handlers |= {key: handler for key, handler in calendar.items() if key not in self.rules}
+        self.built_in: dict[Term, int] = {}
+        calendar = {("timeOfDay", 3), ("weekday", 2), ("during", 3)} & self.timing.built_in
+        self.handlers |= dict.fromkeys(calendar, self._calendar)
 
     def guard(self, comparison: str, left: Term, right: Term) -> int:
         return self.columns.guard(comparison, left, right)
@@ -72,25 +84,18 @@ class Grounder(Solver):
         require_values(seconds)
         return self.timeline.calendar.duration(seconds)
 
-    def _time_of_day(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
+    def _calendar(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
         self.require_now(goal, bindings)
-        return self.given(self.columns.time_of_day(*resolve(goal, bindings)[1:3]), bindings, holds)
-
-    def _during(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
-        self.require_now(goal, bindings)
-        return self.given(self.columns.during(*resolve(goal, bindings)[1:3]), bindings, holds)
-
-    def _weekday(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
-        self.require_now(goal, bindings)
-        day = walk(goal[1], bindings)
-        if type(day) is not Var and day not in WEEKDAYS:
-            raise Refusal(f"{show(day)} is not a day of the week", "write monday ... sunday", day)
-        days = WEEKDAYS if type(day) is Var else [day]
-        return [
-            way
-            for name in days
-            for way in self.match(day, name, bindings, self.circuit.both(holds, self.columns.weekday(name)))
-        ]
+        name, *arguments, _ = asked = resolve(goal, bindings)
+        if name != "weekday":
+            found = {asked: (self.columns.during if name == "during" else self.columns.time_of_day)(*arguments)}
+        elif type(arguments[0]) is Var or arguments[0] in WEEKDAYS:
+            found = {(name, day, NOW): self.columns.weekday(day) for day in WEEKDAYS if could_match(day, arguments[0])}
+        else:
+            raise Refusal(f"{show(arguments[0])} is not a day of the week", "write monday ... sunday", arguments[0])
+        self.built_in |= found
+        both = self.circuit.both
+        return [way for each, now in found.items() for way in self.match(goal, each, bindings, both(holds, now))]
 
     def lasting(self, condition: int, name: str) -> int:
         """A state that keeps, for the whole episode, the value of a condition with no time."""
@@ -123,7 +128,7 @@ class Grounder(Solver):
     def _draw_once(self, clause: Clause, instance: Term, body: int, fresh: bool) -> list[int]:
         """The literal for each head. A choice that has the time in it is drawn afresh at each step."""
         values = dict(zip(clause.variables, instance[2:], strict=True))
-        weights = [evaluate(_initial_weight(resolve(weight, values), len(clause.heads))) for weight in clause.weights]
+        weights = [evaluate(initial_weight(resolve(weight, values), len(clause.heads))) for weight in clause.weights]
         if fresh and NOW not in columns_in(instance):
             self._fresh[clause] = True
         if not fresh:
@@ -175,7 +180,7 @@ class Grounder(Solver):
         return outcomes
 
 
-def _initial_weight(weight: Term, heads: int) -> Term:
+def initial_weight(weight: Term, heads: int) -> Term:
     """A weight to be learned, t(0.5) or t(_), starts from its number or from an even share."""
     if not matches(weight, "t", 1):
         return weight

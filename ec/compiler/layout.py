@@ -1,9 +1,8 @@
 """A part's circuit as flat arrays. Parts of one shape come out equal, and so share a diagram."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
-
-import numpy as np
 
 from ec.compiler.cut import Part, Plan
 from ec.compiler.shapes import Occurrences
@@ -72,11 +71,11 @@ def lay_out(plan: Plan, part: Part) -> Layout:
 
     stirs = circuit.any_of([violation, *(step.updates[node].stirs for node in states)])
     wake = circuit.either(step.starting, circuit.both(certainty.possible(stirs), step.stepping))
-    template = Template(tuple(code), len(states), len(signals), tuple(map(_fixed_weights, layers)))
+    template = Template(tuple(code), len(states), len(signals), fixed_weights(layers))
     return Layout(part, template, states, [2 * node for node in signals], list(layers), wake)
 
 
-def _fixed_weights(layer: Choice | Occurrences) -> tuple[float, ...]:
-    if isinstance(layer, Occurrences):
-        return (0.0,)
-    return tuple(layer.weights.tolist() if layer.moments is None else np.zeros(layer.weights.shape[1]))
+def fixed_weights(layers: Iterable[Choice | Occurrences]) -> tuple[tuple[float, ...], ...]:
+    return tuple(
+        tuple(layer.weights.tolist()) if layer.moments is None else (0.0,) * layer.weights.shape[1] for layer in layers
+    )

@@ -33,6 +33,11 @@ class Occurrences:
     goal: Term = None
     shape: "Shape | None" = None
 
+    @property
+    def weights(self) -> np.ndarray:
+        """Its probabilities, as those of a choice with one head."""
+        return (np.ones(len(self.moments)) if self.probabilities is None else self.probabilities)[:, None]
+
 
 class Shape(NamedTuple):
     """A goal such as happensAt(pulse(X), NOW), and its variables in order."""
@@ -58,7 +63,7 @@ def groups(codes: np.ndarray, count: int) -> list[np.ndarray]:
 def as_goal(term: Term) -> Term:
     """What a row's term says, at the present step."""
     if matches(term, GOAL, 1):
-        return tuple(NOW if part == THEN else part for part in term[1])
+        return tuple(NOW if part == THEN else part for part in term[1]) if type(term[1]) is tuple else term[1]
     if matches(term, "=", 2) or matches(term, "holdsAt", 1):
         return ("holdsAt", term if term[0] == "=" else valued(term[1]), NOW)
     return ("happensAt", term[1] if matches(term, "happensAt", 1) else term, NOW)

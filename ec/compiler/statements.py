@@ -1,15 +1,16 @@
 """Sorting a program into rules for every step, rows for single times, queries and evidence."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from ec.compiler.timing import Timing
 from ec.errors import InputError
 from ec.prolog.circuit import TRUE
 from ec.prolog.solver import Solver, located
-from ec.prolog.unification import Refusal, resolve
-from ec.syntax.clauses import Clause
+from ec.prolog.unification import NOW, Refusal, resolve
+from ec.syntax.clauses import ABOUT_FLUENTS, Clause, goals_in, valued
 from ec.syntax.terms import Term, Var, indicator, is_ground, is_number, matches, show
 
 # Names of the rows that we add; no user's event can have them by accident.
@@ -49,6 +50,31 @@ class Statements:
     rows: list[Row] = field(default_factory=list)
     queries: list[Query] = field(default_factory=list)
     evidence: list[Evidence] = field(default_factory=list)
+
+    def observed(self, goal: Term) -> Term:
+        """What an observation of the event X is about: X may also name a predicate or a bare fluent of the rules."""
+        if not matches(goal, "happensAt", 2) or (key := indicator(goal[1])) in self._concluded["happensAt"]:
+            return goal
+        timed = (key[0], key[1] + 1)
+        if position := timed in self._concluded[""] and self.timing.position.get(timed):
+            parts = goal[1] if key[1] else (goal[1],)
+            return (*parts[:position], NOW, *parts[position:])
+        if key in self._concluded[""] and key not in self.timing.position:
+            return goal[1]
+        return ("holdsAt", valued(goal[1]), NOW) if key in self._concluded["fluent"] else goal
+
+    @cached_property
+    def _concluded(self) -> dict[str, set[tuple[str, int]]]:
+        """The events and the fluents that the rules speak of, and under "" the predicates that they define."""
+        found = defaultdict(set)
+        for rule in self.rules:
+            found[""].update(map(indicator, rule.heads))
+            for goal in (*rule.heads, *(goal for goal, _ in goals_in(rule.body))):
+                if matches(goal, "happensAt", 2):
+                    found["happensAt"].add(indicator(goal[1]))
+                elif indicator(goal) in ABOUT_FLUENTS and matches(goal[1], "=", 2):
+                    found["fluent"].add(indicator(goal[1][1]))
+        return found
 
 
 def sort_statements(clauses: tuple[Clause, ...]) -> Statements:

@@ -5,7 +5,7 @@ Besides the classes here, a leaf may be `Occurrences`: something that the stream
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -75,7 +75,7 @@ class Update(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """A ground instance of a query. A lasting one reads only the state, and `after` is its value once a step is done."""
+    """A ground instance of a query. A lasting one reads only the state; `after` is its value once a step is done."""
 
     query: Query
     goal: Term
@@ -91,9 +91,11 @@ class Constraint(NamedTuple):
     text: str
     place_at: Callable[[int], Place]
     condition: int  # the part of it that must be certain
+    stated: Any = None  # the goal, its truth, and whether that is of the state after the step
 
 
-class Weighting(NamedTuple):
+@dataclass
+class Weighting:
     """Soft evidence on the state as it is before the steps at `moments`."""
 
     now: int
@@ -114,4 +116,7 @@ class Step:
     constraints: list[Constraint] = field(default_factory=list)
     weightings: list[Weighting] = field(default_factory=list)
     mistakes: list[Constraint] = field(default_factory=list)  # errors, if the violation is ever possible
+    built_in: dict[Term, int] = field(default_factory=dict)  # the calendar goals and built-in events that were used
+    # On a wall-clock log, whether an event triggers the instances of each rule: True, False, or None for sometimes.
+    triggered: dict[Clause, set[bool | None]] = field(default_factory=dict)
     log_scale: float = 0.0  # taken out of the likelihoods, to make them probabilities

@@ -1,7 +1,7 @@
 """Events tables, a program's own rows and likelihoods, laid on one timeline."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,7 +16,9 @@ from ec.errors import InputError, Place
 from ec.prolog.unification import Column, Refusal
 from ec.readers import place_of
 from ec.syntax.parser import parse_term
-from ec.syntax.terms import Term, Var, is_ground, is_number
+from ec.syntax.terms import Term, Var, indicator, is_ground, is_number
+
+PLACING_COLUMNS = ["episode", "time", "substep"]
 
 
 class Observation(NamedTuple):
@@ -102,7 +104,10 @@ def make_stream(
     stream = Stream(Timeline(calendar, episodes, first, last, substeps), reported, query_times)
     for table in tables:
         moments = stream.timeline.moments(table.episode, table.time, np.asarray(table.rows.get("substep", 0)))
-        (_add_events if "event" in table.rows else _add_likelihoods)(stream, table, moments)
+        if "event" in table.rows:
+            _add_events(stream, table, moments, statements.observed)
+        else:
+            _add_likelihoods(stream, table, moments)
     return stream
 
 
@@ -170,7 +175,7 @@ def _is_input(rows: pd.DataFrame) -> Any:
     return plain
 
 
-def _add_events(stream: Stream, table: _Table, moments: np.ndarray) -> None:
+def _add_events(stream: Stream, table: _Table, moments: np.ndarray, meant: Callable[[Term], Term]) -> None:
     rows = table.rows
     probabilities = rows["probability"].fillna(1).to_numpy(float) if "probability" in rows else None
     is_input = _is_input(rows)
@@ -181,7 +186,7 @@ def _add_events(stream: Stream, table: _Table, moments: np.ndarray) -> None:
         if is_input is not True:
             seen = ~is_input[found]
             for values, some in by_value([payload[seen] for payload in payloads], seen.sum()):
-                goal, mine = shape.filled(values), found[seen][some]
+                goal, mine = meant(shape.filled(values)), found[seen][some]
                 for truth in (True, False) if truths is not None else ():
                     if len(said := mine[truths[mine] == truth]):  # type: ignore[index]
                         at = partial(_place_at, table.place_of, said, moments[said])
@@ -200,14 +205,18 @@ def _place_at(place: Callable[[int], Place], rows: np.ndarray, moments: np.ndarr
 
 def _add_likelihoods(stream: Stream, table: _Table, moments: np.ndarray) -> None:
     for name, column in table.rows.items():
-        if name not in ("episode", "time", "substep"):
-            term = parse_term(str(name), "likelihoods")
-            if not is_ground(term) or not pd.api.types.is_numeric_dtype(column):
-                raise InputError(f"the likelihood column {name} must name one fluent value, and hold numbers")
-            goal = as_goal(
-                term if type(term) is tuple and term[0] in ("=", "happensAt", "holdsAt") else ("holdsAt", term)
-            )
-            _add_likelihood(stream, goal, moments, column.to_numpy(float), Place("likelihoods"))
+        if name not in PLACING_COLUMNS:
+            if not pd.api.types.is_numeric_dtype(column):
+                raise InputError(f"the likelihood column {name} must hold numbers")
+            _add_likelihood(stream, column_goal(name), moments, column.to_numpy(float), Place("likelihoods"))
+
+
+def column_goal(name: Hashable) -> Term:
+    """What a column of likelihoods is about."""
+    term = parse_term(str(name), "likelihoods")
+    if not is_ground(term):
+        raise InputError(f"the likelihood column {name} must name one fluent value", hint="quote a name with a capital")
+    return as_goal(term if indicator(term)[0] in ("=", "happensAt", "holdsAt") else ("holdsAt", term))
 
 
 def _add_likelihood(stream: Stream, goal: Term, moments: np.ndarray, values: np.ndarray, place: Place) -> None:

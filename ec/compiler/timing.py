@@ -21,6 +21,7 @@ class Timing:
         defined = {indicator(head) for clause in clauses for head in clause.heads}
         drawn = {indicator(head) for clause in clauses if clause.weights for head in clause.heads}
         self.position = {key: position for key, position in BUILT_IN.items() if key in CORE or key not in defined}
+        self.built_in = frozenset(self.position)
         mentions = defaultdict(list)
         for clause in clauses:
             if clause.body != "true" or len(clause.heads) > 1:

@@ -32,7 +32,9 @@ FUNCTIONS: dict[tuple[str, int], Callable[..., Any]] = {
     ("floor", 1): np.floor, ("ceiling", 1): np.ceil, ("round", 1): np.rint,
     ("truncate", 1): np.trunc, ("integer", 1): np.trunc, ("erf", 1): np.vectorize(math.erf, otypes=[float]),
     ("asin", 1): np.arcsin, ("acos", 1): np.arccos, ("atan", 1): np.arctan,
-    **{(name, 1): getattr(np, name) for name in ["exp", "log", "log2", "log10", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh"]},
+    ("exp", 1): np.exp, ("log", 1): np.log, ("log2", 1): np.log2, ("log10", 1): np.log10, ("sqrt", 1): np.sqrt,
+    ("sin", 1): np.sin, ("cos", 1): np.cos, ("tan", 1): np.tan,
+    ("sinh", 1): np.sinh, ("cosh", 1): np.cosh, ("tanh", 1): np.tanh,
 }  # fmt: skip
 _WHOLE = {"floor", "ceiling", "round", "truncate", "integer", "**", "^"}
 

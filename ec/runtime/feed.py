@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from ec import limits
 from ec.compiler.columns import positions
 from ec.compiler.layout import Layout
-from ec.compiler.shapes import Occurrences
-from ec.compiler.timeline import Timeline, ranges
+from ec.compiler.timeline import Timeline
 from ec.runtime.diagram import GrowingDiagram
 from ec.runtime.diagram_kernels import Block
-from ec.runtime.logic import Toggles, too_many_ticks
+from ec.runtime.logic import Toggles, true_moments
 
 
 class Feed:
@@ -19,14 +17,14 @@ class Feed:
         # On a wall-clock log, the state just after a stamp is the one before the next moment.
         self.soft_delay = int(timeline.calendar.wall_clock)
         self.soft = [(bit_of[state], weighting.moments, weighting.values) for state, weighting in weightings]
-        self.moments = _awake(toggles[layout.wake], int(timeline.ends[-1]), linger=not all(part.read.values()))
+        self.moments = true_moments(toggles[layout.wake], int(timeline.ends[-1]), linger=not all(part.read.values()))
         if distinct := {id(moments): moments for _, moments, _ in self.soft}:
             self.moments = merged([self.moments, *(moments + self.soft_delay for moments in distinct.values())])
         self.starting = np.zeros(len(self.moments), bool)
         self.starting[np.searchsorted(self.moments, timeline.starts)] = True
         self.letter = diagram.letters(self._signal_words([toggles[signal] for signal in layout.signals]))
         self.streamed = {
-            number: (layer.moments, layer.probabilities[:, None] if isinstance(layer, Occurrences) else layer.weights)  # type: ignore[index]
+            number: (layer.moments, layer.weights)
             for number, layer in enumerate(layout.layers)
             if layer.moments is not None
         }
@@ -72,15 +70,6 @@ def merged(sequences: list[np.ndarray]) -> np.ndarray:
     """The distinct moments of several sorted sequences."""
     moments = np.sort(np.concatenate(sequences), kind="stable")
     return moments[np.r_[True, moments[1:] != moments[:-1]]]
-
-
-def _awake(toggles: np.ndarray, end: int, linger: bool) -> np.ndarray:
-    """The moments at which a literal is true, and with `linger` the first one after each stretch."""
-    starts, ends = toggles[::2], np.minimum(np.append(toggles, end)[1::2] + linger, end)
-    counts = ends - starts
-    if counts.sum() - 2 * len(counts) > limits.TICKS:
-        raise too_many_ticks()
-    return ranges(starts, counts)
 
 
 def _meeting(moments: np.ndarray, when: np.ndarray) -> tuple[np.ndarray | slice, np.ndarray | slice]:

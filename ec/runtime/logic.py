@@ -7,6 +7,7 @@ import numpy as np
 from ec import limits
 from ec.compiler.shapes import Occurrences, groups
 from ec.compiler.step import Step, Timer
+from ec.compiler.timeline import ranges
 from ec.errors import InputError
 from ec.prolog.circuit import TRUE
 from ec.runtime import jit
@@ -46,6 +47,15 @@ def simulate(step: Step, literals: Iterable[int]) -> Toggles:
             most_idle = work = limits.TICKS
     when, which = map(np.concatenate, zip(*chunks, strict=True))
     return {literal: when[rows] for literal, rows in zip(watched, groups(which, len(watched)), strict=True)}
+
+
+def true_moments(toggles: np.ndarray, end: int, linger: bool = False) -> np.ndarray:
+    """The moments at which a literal is true, and with `linger` the first one after each stretch."""
+    starts, ends = toggles[::2], np.minimum(np.append(toggles, end)[1::2] + linger, end)
+    counts = ends - starts
+    if counts.sum() - 2 * len(counts) > limits.TICKS:
+        raise too_many_ticks()
+    return ranges(starts, counts)
 
 
 def too_many_ticks() -> InputError:

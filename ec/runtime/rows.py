@@ -7,6 +7,7 @@ import pandas as pd
 
 from ec.compiler.step import Answer, Step
 from ec.compiler.stream import Stream
+from ec.errors import InputError
 from ec.prolog.unification import NOW
 from ec.runtime.series import Series, changes
 from ec.syntax.terms import Term, Var, matches, show
@@ -41,6 +42,28 @@ def tabulate(step: Step, all_series: list[Series]) -> pd.DataFrame:
     if timeline.episodes is not None:
         table.insert(0, "episode", timeline.episodes.take(episode[order]))
     return table
+
+
+def sampled(step: Step, all_series: list[Series], at: pd.DataFrame) -> pd.DataFrame:
+    """A column for each answer, with its probability at each row of `at`."""
+    timeline = step.stream.timeline
+    episode = 0 if timeline.episodes is None else timeline.episodes.get_indexer(at["episode"])
+    time = timeline.calendar.numbers(at["time"])
+    if np.any((episode < 0) | (time < timeline.first[episode]) | (time > timeline.last[episode])):
+        raise InputError("a row to be read lies outside the run", hint="pass its time as `until`")
+    moments = timeline.moments(episode, time, np.asarray(at.get("substep", 0)))
+    columns = {}
+    for answer, series in zip(step.answers, all_series, strict=True):
+        # On a wall-clock log, the soft evidence of a stamp is taken in at the next moment.
+        shift = (
+            0
+            if not answer.lasting
+            else 1
+            if timeline.calendar.wall_clock and step.weightings
+            else -_lag(step.stream, answer)
+        )
+        columns["=".join(names(answer.goal))] = series.at(moments + shift)
+    return pd.DataFrame(columns, index=at.index, copy=False)
 
 
 def names(goal: Term) -> tuple[str, str]:

@@ -1,0 +1,76 @@
+"""Stock ProbLog under the reference axioms, and seeded random programs to put to it."""
+
+import random
+
+from problog import get_evaluatable
+from problog.program import PrologString
+
+
+def solve(program):
+    answers = get_evaluatable("sdd").create_from(PrologString(program)).evaluate()
+    return {str(query).replace(" ", ""): probability for query, probability in answers.items()}
+
+
+def by_goal(table):
+    """Our rows, keyed as ProbLog names its answers."""
+    found = {}
+    for time, fluent, value, probability in table.itertuples(index=False):
+        timed = fluent.startswith(("happensAt(", "initiatedAt("))
+        found[f"{fluent[:-1]},{time})" if timed else f"holdsAt({fluent}={value},{time})"] = probability
+    return found
+
+
+VALUES = ["f=true", "g=true", "m=a", "m=b", "m=c", "r(p)=true", "r(q)=true"]
+
+
+def random_program(seed, steps=4, evidence=False, values=VALUES):
+    """Rules of every kind, and a short stream. Returns the text, and the goals worth asking about at each time."""
+    rng = random.Random(seed)
+
+    def chance():
+        return round(rng.uniform(0.1, 0.9), 2)
+
+    def condition(level):
+        options = [f"holdsAt({rng.choice(values)}, T)"] * 4 + [f"happensAt({rng.choice('xyz')}, T)", "mood", "T > 1"]
+        options += ["holdsAt(d=true, T)", "busy(T)"] * (level > 0) + ["happensAt(w, T)"] * (level > 1)
+        return rng.choice(["", "", "\\+ "]) + rng.choice(options)
+
+    def body(level):
+        triggers = [f"happensAt({event}, T)" for event in "xyz"]
+        triggers += [f"happensAt(n(X), T), X {rng.choice(['>', '=<'])} {rng.randint(1, 3)}", "happensAt(at(E), T)"]
+        parts = [rng.choice(triggers)] if rng.random() < 0.85 else []
+        return ", ".join(parts + [condition(level) for _ in range(rng.randint(not parts, 2))])
+
+    def weight():
+        return rng.choice(["", "", f"{chance()}::"])
+
+    lines = [f"{chance()}::mood.", f"holdsAt(d=true, T) :- {condition(0)}, {condition(0)}."]
+    lines += [f"{weight()}busy(T) :- {body(0)}.", f"{weight()}happensAt(w, T) :- {body(1)}."]
+    lines += [f"{weight()}initially({value})." for value in rng.sample(values, 2)]
+    for value in values:
+        lines += [f"{weight()}initiatedAt({value}, T) :- {body(2)}." for _ in range(rng.choice([0, 1, 1, 2]))]
+        lines += [f"{weight()}terminatedAt({value}, T) :- {body(2)}." for _ in range(rng.randint(0, 1))]
+    extras = [
+        f"0.5::initiatedAt(m=a, T); {rng.choice([0.2, 0.5])}::initiatedAt(m=b, T) :- {body(2)}.",
+        f"P::initiatedAt(g=true, T) :- happensAt(n(X), T), {condition(2)}, P is X / 5.",
+        "initiatedAt(r(E)=true, T) :- happensAt(at(E), T), \\+ holdsAt(r(E)=true, T).",
+        "terminatedAt(f=true, T) :- holdsAt(r(E)=true, T), happensAt(at(E), T).",
+        f"terminatedAt(g=true, T) :- initiatedAt(m=V, T), V \\= a, {condition(2)}.",
+        "holdsAt(d=true, T) :- happensAt(y, T), busy2(T).\nbusy2(T) :- holdsAt(m=_, T).",
+        f"0.4::happensAt(x, 1); 0.3::happensAt(y, 1).\n{chance()}::initiatedAt(f=true, 2).",
+    ]
+    lines += rng.sample(extras, rng.randint(1, 4))
+    certain = rng.choice([0, 0.3, 1])
+    for time in range(steps):
+        for event in ["x", "y", "z", "at(p)", "at(q)", "n(1)", "n(2.5)", "n(4)"]:
+            if rng.random() < 0.3:
+                lines.append(f"{'' if rng.random() < certain else f'{chance()}::'}happensAt({event}, {time}).")
+    goals = [f"holdsAt({value}, T)" for value in [*values, "d=true"]] + ["happensAt(w, T)", "initiatedAt(m=a, T)"]
+    observations = [
+        (rng.randint(0, steps), rng.choice(goals[:-1]), rng.choice(["true", "false"])) for _ in range(3 * evidence)
+    ]
+    return "\n".join(lines) + "\n", goals, observations
+
+
+def at(goal, time):
+    return goal.replace(", T)", f", {time})")
