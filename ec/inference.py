@@ -32,13 +32,22 @@ def run(
     tz: str | None = None,
     until: Any = None,
     strict: bool = False,
+    separate: bool | None = None,
 ) -> pd.DataFrame:
     """The probabilities of the queries over time, as `[episode,] time, fluent, value, probability`.
 
     `attrs["log_likelihood"]` of the result is that of the evidence; in `best` mode it is not worked out.
     """
     problem = gather(
-        knowledge, events, queries=queries, likelihoods=likelihoods, home=home, tz=tz, until=until, strict=strict
+        knowledge,
+        events,
+        queries=queries,
+        likelihoods=likelihoods,
+        home=home,
+        tz=tz,
+        until=until,
+        strict=strict,
+        separate=separate,
     )
     return answer(problem, mode)
 
@@ -58,6 +67,7 @@ class Compiled:
     def __init__(self, problem: Problem, mode: Any = "smooth") -> None:
         if mode not in get_args(Mode):
             raise InputError(f"there is no mode {mode}", hint=f"the modes are {', '.join(get_args(Mode))}")
+        self.problem = problem
         self.mode: Mode = mode
         self.step = ground(problem.statements, problem.stream, every_fluent=mode == "best")
         self.execution = Execution(cut(self.step, joint=mode == "best"))
@@ -66,6 +76,8 @@ class Compiled:
         """The table that `run` gives."""
         results = self.execution.run(self.mode)
         table = tabulate(self.step, results.series)
+        for events in self.problem.tables[-1:]:
+            table = readers.as_written(table, events)
         table.attrs["log_likelihood"] = results.log_likelihood
         return table
 

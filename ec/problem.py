@@ -1,9 +1,7 @@
 """Gathering what a run is given: knowledge, queries, events and the home."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -12,11 +10,11 @@ from ec import readers
 from ec.compiler.statements import Statements, sort_statements
 from ec.compiler.stream import Stream, make_stream
 from ec.compiler.timing import BUILT_IN
+from ec.episodes import read_recordings
 from ec.prolog.solver import deep_recursion
-from ec.readers.facts import read_facts
 from ec.syntax.clauses import Clause, with_values
 from ec.syntax.parser import Source, parse_term
-from ec.syntax.program import Knowledge, Program, as_program, load, parse, read_source
+from ec.syntax.program import Knowledge, Program, as_program, parse
 from ec.syntax.terms import Var, indicator, matches
 
 Events = readers.Source | None
@@ -40,22 +38,13 @@ def gather(
     tz: str | None = None,
     until: Any = None,
     strict: bool = False,
+    separate: bool | None = None,
 ) -> Problem:
     with deep_recursion():
         program = as_program(knowledge)
         if home is not None:
             program += parse(readers.sensor_facts(readers.read_sensors(home)), "<sensors>")
-        sources = [] if events is None else [events] if isinstance(events, str | os.PathLike | pd.DataFrame) else events
-        tables, logs = [], []
-        for source in sources:
-            if isinstance(source, pd.DataFrame) or Path(source).suffix.lower() != ".pl":
-                logs.append(source)
-            elif (table := read_facts(read_source(Path(source)))) is not None:
-                tables.append(table)
-            else:
-                program += load(source)
-        if logs:
-            tables.append(readers.read_events(logs if len(logs) > 1 else logs[0], home=home, tz=tz, strict=strict))
+        program, tables = read_recordings(program, events, separate, home=home, tz=tz, strict=strict)
         program = with_queries(program, [queries] if isinstance(queries, str) else list(queries))
         statements = sort_statements(program.clauses)
         return Problem(program, tables, statements, make_stream(statements, tables, likelihoods, tz, until))

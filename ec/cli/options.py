@@ -15,6 +15,9 @@ query = click.option("--query", "queries", multiple=True, metavar="TERM", help="
 home = click.option("--home", type=FILE, metavar="SENSORS.csv", help="The home's sensors table.")
 tz = click.option("--tz", metavar="ZONE", help="The home's time zone, such as Europe/Berlin.")
 strict = click.option("--strict", is_flag=True, help="Refuse a log with any unusable line.")
+separate = click.option(
+    "--separate/--together", default=None, help="Take each events file as an episode of its own, or all as one."
+)
 extra_knowledge = click.option(
     "--knowledge",
     "extra_knowledge",

@@ -19,6 +19,7 @@ until = click.option("--until", metavar="TIME", help="Run on to this time, past 
 @options.home
 @options.tz
 @options.strict
+@options.separate
 @until
 @options.table_format
 @options.out

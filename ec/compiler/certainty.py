@@ -5,7 +5,7 @@ from functools import cache
 
 from ec import limits
 from ec.compiler.shapes import Occurrences
-from ec.compiler.step import Definition, Outcome, State, Step, Timer, Update
+from ec.compiler.step import Definition, Outcome, State, Step, Stepping, Timer, Update
 from ec.errors import InputError
 from ec.prolog.circuit import FALSE, TRUE
 
@@ -88,10 +88,23 @@ class Certainty:
         circuit.children[node] = (circuit.all_of([leaving, running, *equal]),)
         return leaving, running, behind
 
+    def _first_of_stamp(self, literal: int) -> int:
+        """A certain literal, but only the first time within a stamp: the steps of a stamp share a deadline."""
+        circuit, step = self.circuit, self.step
+        if step.stepping == TRUE:
+            return literal
+        if step.opening == TRUE:
+            step.opening = circuit.leaf(Stepping())
+        seen = circuit.leaf(State("a timer", lambda: Definition(FALSE, FALSE, FALSE)))
+        earlier = circuit.both(seen, step.opening ^ 1)
+        step.updates[seen >> 1] = Update(circuit.either(literal, earlier), step.stepping)
+        return circuit.both(literal, earlier ^ 1)
+
     def _queue_deadlines(self, node: int, leaving: int, running: int, behind: list[int]) -> None:
         circuit, updates = self.circuit, self.step.updates
         armed = updates.pop(node).next
-        carry = joins = self.possible(armed)
+        joins = self.possible(armed)
+        carry = self._first_of_stamp(joins)
         updates[leaving >> 1] = Update(joins, joins)
         stirs = circuit.either(joins, leaving)
         waiting = circuit.all_of([running, 2 * node ^ 1, self.step.starting ^ 1])

@@ -12,7 +12,7 @@ import numpy as np
 from ec.compiler.statements import Query
 from ec.compiler.stream import Stream
 from ec.errors import Place
-from ec.prolog.circuit import Circuit
+from ec.prolog.circuit import TRUE, Circuit
 from ec.syntax.clauses import Clause
 from ec.syntax.terms import Term
 
@@ -111,6 +111,7 @@ class Step:
     stream: Stream
     starting: int  # true at the first moment of an episode
     stepping: int
+    opening: int = TRUE  # true at the first step of each stamp
     updates: dict[int, Update] = field(default_factory=dict)  # by the node of each state and timer
     answers: list[Answer] = field(default_factory=list)
     constraints: list[Constraint] = field(default_factory=list)

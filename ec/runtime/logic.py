@@ -24,7 +24,7 @@ def simulate(step: Step, literals: Iterable[int]) -> Toggles:
     network = Network(step, watched)
     machine, timeline = network.machine(), step.stream.timeline
     moments, leaves = network.rows()
-    special = np.array([network.local[step.starting >> 1], network.local.get(step.stepping >> 1, 0)])
+    special = network.special()
     chunks, most_idle = [], _UNCOMPILED_TICKS
     work = 30 * len(moments) + 10 * len(machine.value)
     while True:
@@ -103,6 +103,11 @@ class Network:
     def _add(self, children: Iterable[int]) -> int:
         self.children.append([2 * self.local[child >> 1] | child & 1 for child in children])
         return len(self.children) - 1
+
+    def special(self) -> np.ndarray:
+        """The nodes of the step's `starting`, `stepping` and `opening`; 0 for one that is constant or not read."""
+        literals = self.step.starting, self.step.stepping, self.step.opening
+        return np.array([self.local.get(literal >> 1, 0) for literal in literals])
 
     def rows(self) -> tuple[np.ndarray, np.ndarray]:
         """Every moment at which a leaf is true, in order, and that leaf."""

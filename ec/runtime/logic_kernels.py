@@ -6,7 +6,7 @@ import numpy as np
 
 NEVER = 2**62
 # Positions in `Machine.registers`.
-MOMENT, ROW, RAISED, CHANGED, ARMED, SOONEST, TOGGLES, IDLE, CULPRIT = range(9)
+MOMENT, ROW, RAISED, CHANGED, ARMED, SOONEST, TOGGLES, IDLE, NEXT_STAMP, CULPRIT = range(10)
 # What a sink node does with its value.
 WATCH, STORE, ARM = 1, 2, 3
 # Why `simulate` returned.
@@ -87,13 +87,13 @@ def arm(m: Machine, timer: int, moment: int, stride: int) -> bool:
     deadline = moment - moment % stride + m.delay[timer]
     if room == 1:
         m.length[timer] = 0
+    elif m.length[timer] and m.queues[start + (m.head[timer] + m.length[timer] - 1) % room] == deadline:
+        return True
     elif m.length[timer] == room:
         return False
     if m.length[timer] == 0:
         m.deadline[timer] = deadline
         m.registers[SOONEST] = min(m.registers[SOONEST], deadline)
-    else:
-        deadline = max(deadline, m.queues[start + (m.head[timer] + m.length[timer] - 1) % room] + 1)
     m.queues[start + (m.head[timer] + m.length[timer]) % room] = deadline
     m.length[timer] += 1
     return True
@@ -125,7 +125,7 @@ def settle(m: Machine, moment: int) -> None:
 def simulate(
     m: Machine, moments: np.ndarray, leaves: np.ndarray, end: int, stride: int, special: np.ndarray, most_idle: int
 ) -> int:
-    """Run up to the moment `end`, skipping those at which nothing can change. `special` is (starting, stepping)."""
+    """Run up to the moment `end`, skipping those at which nothing can change. See `Network.special`."""
     r = m.registers
     while r[MOMENT] < end:
         if r[TOGGLES] + len(m.value) > len(m.toggle_moment):
@@ -143,6 +143,9 @@ def simulate(
         any_due = r[SOONEST] <= moment and expire(m, moment)
         if special[1] and (any_due or r[ROW] > row):
             pulse(m, special[1], moment)
+            if special[2] and moment >= r[NEXT_STAMP]:
+                r[NEXT_STAMP] = moment - moment % stride + stride
+                pulse(m, special[2], moment)
         kept = 0
         for position in range(r[RAISED]):
             if m.raised_at[m.raised[position]] == moment:

@@ -74,3 +74,32 @@ def random_program(seed, steps=4, evidence=False, values=VALUES):
 
 def at(goal, time):
     return goal.replace(", T)", f", {time})")
+
+
+def random_timed_program(seed, stamp=str):
+    """Durations, starts and ends over a short stream, whose times `stamp` writes."""
+    rng = random.Random(seed)
+
+    def weight():
+        return rng.choice(["", f"{round(rng.uniform(0.2, 0.9), 2)}::"]) if seed % 3 else ""
+
+    def duration():
+        return rng.randint(1, 4)
+
+    def renewal():
+        return rng.choice(["", ", renewed"])
+
+    lines = [
+        f"{weight()}initiatedAt(a, T) :- happensAt(x, T).",
+        "terminatedAt(a, T) :- happensAt(y, T).",
+        f"{weight()}initiatedAt(b, T) :- happensAt({rng.choice(['timeout', 'end', 'start'])}(a), T).",
+        "holdsAt(either, T) :- holdsAt(a, T); holdsAt(b, T).",
+        f"holdsAt(long, T) :- heldFor({rng.choice(['a', 'b', 'either'])}, {duration()}, T).",
+        f"initiatedAt(c=1, T) :- happensAt({rng.choice(['start(either)', 'end(either)', 'start(long)'])}, T).",
+        f"initiatedAt(c=2, T) :- happensAt(z, T), heldFor(c=1, {duration()}, T).",
+        f"expires(a, {duration()}{renewal()}). expires(b, {duration()}{renewal()}).",
+        *rng.sample([f"{weight()}initially(a).", "initiatedAt(b, T) :- happensAt(every(3), T).", ""], 1),
+    ]
+    for time in [0, *rng.sample(range(1, 7), 4), 7]:
+        lines.append(f"{weight()}happensAt({rng.choice('xxxyz')}, {stamp(time)}).")
+    return "\n".join(lines) + "\n"
