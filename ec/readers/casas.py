@@ -4,18 +4,19 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ec.readers.cells import mapped, renamed
-from ec.readers.delimited import DECORATION, NOT_UTF8
-from ec.readers.file import UNDECODED, File, field, matching
+from ec.readers.cells import mapped, renamed, spread, strings
+from ec.readers.delimited import DECORATION, STRAY_QUOTE
+from ec.readers.file import NOT_UTF8, File, field, line_index, matching
 from ec.readers.sheet import Sheet
+from ec.readers.stamps import cast_iso
 from ec.readers.values import looks_like_value
 
 _START = re.compile(r'\s*"?\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"?([\sT,;]+)"?\d\d?:\d\d[\d:.Z+-]*"?(\s*[,;]|\s)')
+_LONE_QUOTE = r'^([^"]*"[^"]*")*[^"]*"[^"]*$'
 _JOIN = "\x1f"
 
 
@@ -45,40 +46,57 @@ def find_shape(file: File) -> Shape | None:
 
 
 def read_casas(file: File, shape: Shape) -> Sheet:
-    value_at = shape.stamp_fields + shape.name_fields
+    """Each line is cut after its stamp. What follows repeats so often that only the distinct tails are taken apart."""
     first = next(number for number, line in enumerate(file.top, 1) if re.match(r"\W*\d|.*\d:\d\d.*\s\S+\s", line))
-    numbers, tables, undecoded = [], [], []
+    numbers, times, tails = [], [], []
     for lines_at, lines in file.blocks():
-        wanted = (lines_at >= first) & ~matching(lines, DECORATION)
-        lines_at, lines = lines_at[wanted], pc.ascii_trim_whitespace(lines.filter(wanted))
-        undecoded += lines_at[matching(lines, UNDECODED)].tolist()
-        if shape.separator == " ":
-            rows = pc.ascii_split_whitespace(lines, max_splits=value_at + 1)
-        else:
-            rows = pc.split_pattern(lines, shape.separator, max_splits=value_at + 1)
-        cells = [field(rows, position) for position in range(value_at + 2)]
-        columns = {
-            "time": pc.replace_substring(pc.binary_join_element_wise(*cells[: shape.stamp_fields], " "), '"', ""),
-            "sensor": pc.binary_join_element_wise(*cells[shape.stamp_fields : value_at], _JOIN).dictionary_encode(),
-            "value": cells[value_at].dictionary_encode(),
-            "activity": cells[value_at + 1].dictionary_encode(),
-        }
+        if not (lines_at >= first).all():
+            lines_at, lines = lines_at[lines_at >= first], lines.filter(lines_at >= first)
+        *stamp, tail = _split(pc.ascii_trim_whitespace(lines), shape.separator, shape.stamp_fields + 1)
+        time = _local_times(pc.binary_join_element_wise(*stamp, " "))
+        if time.type == pa.string() or time.null_count:
+            wanted = ~matching(lines, DECORATION)
+            lines_at, time, tail = lines_at[wanted], _local_times(time.filter(wanted)), tail.filter(wanted)
         numbers.append(lines_at)
-        tables.append(pa.table(columns))
-    table = pa.concat_tables(tables).to_pandas().set_axis(np.concatenate(numbers))
-    names = table["sensor"].array
-    run_together = table["activity"].array.categories.astype("str").str.contains(r"\d:\d\d:\d\d")
-    damaged = np.append(run_together, False)[table["activity"].array.codes]
-    table["sensor"] = mapped(names, _sensor_name)
-    table["value"] = mapped(table["value"].array, lambda value: value.strip('" '))
-    table["activity"] = mapped(table["activity"].array, lambda rest: _label(rest, shape.separator))
+        times.append(time)
+        tails.append(tail.dictionary_encode())
+    if any(time.type == pa.string() for time in times):
+        times = [pc.replace_substring(time.cast(pa.string()), '"', "") for time in times]
+
+    tail = pa.chunked_array(tails).to_pandas().array
+    *names, value, rest = _split(strings(tail.categories), shape.separator, shape.name_fields + 2)
+    joined = renamed(tail, pc.binary_join_element_wise(*names, _JOIN).to_pandas())
+    columns = {
+        "time": pa.chunked_array(times).to_pandas().array,
+        "sensor": mapped(joined, _sensor_name),
+        "value": renamed(tail, pc.utf8_trim(value, '" ').to_pandas()),
+        "activity": mapped(renamed(tail, rest.to_pandas()), lambda rest: _label(rest, shape.separator)),
+    }
     if shape.name_fields == 3:
-        table["about"] = renamed(names, pd.Series(names.categories).str.replace(_JOIN, " "))
+        columns["about"] = mapped(joined, lambda names: names.replace(_JOIN, " "))
     form = "CASAS text" if shape.separator == " " else "CASAS CSV"
-    sheet = Sheet(file.name, table, {name: name for name in table}, form, shape.separator, lenient=True)
-    sheet.reject_lines(undecoded, NOT_UTF8)
-    sheet.reject(damaged, "two lines have run together")
+    cells = pd.DataFrame(columns, line_index(numbers), copy=False)
+    sheet = Sheet(file.name, cells, {name: name for name in cells}, form, shape.separator, lenient=True)
+    sheet.reject_lines(file.undecoded, NOT_UTF8)
+    sheet.reject(spread(matching(rest, r"\d:\d\d:\d\d"), tail, False), "two lines have run together")
+    sheet.reject(spread(matching(strings(tail.categories), _LONE_QUOTE), tail, False), STRAY_QUOTE)
     return sheet
+
+
+def _split(lines: pa.Array, separator: str, parts: int) -> list[pa.Array]:
+    if separator == " ":
+        rows = pc.ascii_split_whitespace(lines, max_splits=parts - 1)
+    else:
+        rows = pc.split_pattern(lines, separator, max_splits=parts - 1)
+    return [field(rows, position) for position in range(parts)]
+
+
+def _local_times(texts: pa.Array) -> pa.Array:
+    """Timestamps if all are plain ISO 8601, which takes far less memory; or else the text."""
+    try:
+        return cast_iso(texts)
+    except pa.ArrowInvalid:
+        return texts
 
 
 def _sensor_name(joined: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,9 +29,9 @@ def strings(cells: pd.Series | pd.Index) -> pa.Array:
     return pa.chunked_array(pa.array(cells.astype("str"))).cast(pa.string()).combine_chunks()
 
 
-def spread(per_category: np.ndarray | Sequence[object], cells: pd.Categorical, missing: object) -> np.ndarray:
+def spread(per_category: np.ndarray | Sequence[Any], cells: pd.Categorical, missing: Any) -> np.ndarray:
     """For each cell, what was worked out for its category."""
-    return np.append(np.asarray(per_category, np.asarray(missing).dtype), missing)[cells.codes]  # type: ignore[arg-type]
+    return np.append(np.asarray(per_category, np.asarray(missing).dtype), missing)[cells.codes]
 
 
 def renamed(cells: pd.Categorical, names: Sequence[str | None] | pd.Series) -> pd.Categorical:
@@ -38,7 +39,7 @@ def renamed(cells: pd.Categorical, names: Sequence[str | None] | pd.Series) -> p
     codes, categories = pd.factorize(pd.Index(names, dtype="str"))
     if len(categories) == len(codes):
         return pd.Categorical.from_codes(cells.codes, categories, validate=False)
-    return pd.Categorical.from_codes(spread(codes, cells, np.int32(-1)), categories, validate=False)
+    return pd.Categorical.from_codes(spread(codes, cells, cells.codes.dtype.type(-1)), categories, validate=False)
 
 
 def mapped(cells: pd.Categorical, change: Callable[[str], str | None]) -> pd.Categorical:
@@ -47,9 +48,8 @@ def mapped(cells: pd.Categorical, change: Callable[[str], str | None]) -> pd.Cat
 
 def compact(cells: pd.Categorical) -> pd.Categorical:
     """Only the categories in use, in alphabetical order."""
-    used = np.zeros(len(cells.categories) + 1, bool)
-    used[cells.codes] = True
-    return cells.set_categories(cells.categories[used[:-1]].sort_values())
+    used = pd.unique(cells.codes)
+    return cells.set_categories(cells.categories[used[used >= 0]].sort_values())
 
 
 def tidy_text(column: pd.Series, escaped: bool = False) -> pd.Categorical:

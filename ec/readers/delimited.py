@@ -13,14 +13,14 @@ from pyarrow import csv as arrow_csv
 
 from ec.readers.cells import NUMBER, mapped, strings
 from ec.readers.columns import NUMBER_COLUMNS, TIME_COLUMNS, Columns, Header, find_header
-from ec.readers.file import SAVE_AS_UTF8, UNDECODED, File, field, matching
+from ec.readers.file import NOT_UTF8, File, field, line_index, matching
 from ec.readers.sheet import Sheet, without_empty_rows
 
 SEPARATORS = (",", ";", "\t", "|", " ")
 WORDS = pa.dictionary(pa.int32(), pa.string())
-NOT_UTF8 = f"the line is not UTF-8 text; {SAVE_AS_UTF8}"
 # Lines that are not rows: rules, bare separators, code fences, comments, and a count of rows at the foot.
 DECORATION = r'^[-=+\s|,;"\x00]*$|^```|^\s*[#%]( .*|[^,;\t|]*)$|^Length: \d+\s*$'
+STRAY_QUOTE = "a quotation mark is out of place"
 MOST_LINES_IN_A_CELL = 20
 _HIDDEN_COMMA = "\x1f"
 _LOCAL_STAMP = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d(\.\d{1,6})?)?"
@@ -129,7 +129,7 @@ def _read_by_line(file: File, layout: Layout, sheet: Sheet) -> pd.DataFrame:
     times = {name for column, name in header.found.items() if column in TIME_COLUMNS}
     terms = "event" in header.found and layout.separator == ","
     separator = "\t" if layout.padded else layout.separator
-    numbers, tables = [np.empty(0, np.int64)], []
+    numbers, tables = [], []
     for lines_at, lines in _body(file, layout, sheet):
         if terms:
             lines = _with_commas_hidden(lines)
@@ -142,7 +142,7 @@ def _read_by_line(file: File, layout: Layout, sheet: Sheet) -> pd.DataFrame:
         cells = [c if name in times else c.dictionary_encode() for name, c in zip(header.names, cells, strict=True)]
         numbers.append(lines_at)
         tables.append(pa.table(cells, header.names))
-    table = pa.concat_tables(tables).to_pandas().set_axis(np.concatenate(numbers))
+    table = pa.concat_tables(tables).to_pandas().set_axis(line_index(numbers))
     for name in table.columns.difference(times) if terms else ():
         table[name] = mapped(table[name].array, lambda cell: cell.replace(_HIDDEN_COMMA, ","))
     return table
@@ -155,13 +155,13 @@ def _body(file: File, layout: Layout, sheet: Sheet) -> Iterator[tuple[np.ndarray
         repeated = pc.equal(pc.utf8_ltrim(lines, "\ufeff"), header_line).to_numpy(zero_copy_only=False)
         wanted = (numbers > layout.header.row + 1) & ~repeated & ~matching(lines, DECORATION)
         numbers, lines = numbers[wanted], lines.filter(wanted)
-        sheet.reject_lines(numbers[matching(lines, UNDECODED)], NOT_UTF8)
         if layout.padded:
             gap = r"\s+" if layout.separator == " " else r"\s*\t\s*"
             lines = pc.replace_substring_regex(pc.utf8_trim_whitespace(lines), gap, "\t")
             if layout.separator == " " and "date" not in layout.header.found:
                 lines = pc.replace_substring_regex(lines, r"(\d)\t(\d\d?:\d\d)", r"\1 \2")
         yield numbers, lines
+    sheet.reject_lines([line for line in file.undecoded if line > layout.header.row + 1], NOT_UTF8)
 
 
 def _with_commas_hidden(lines: pa.Array) -> pa.Array:
@@ -196,7 +196,7 @@ def _rows(numbers: np.ndarray, lines: pa.Array, separator: str, sheet: Sheet) ->
         try:
             parsed.append(next(reader))
         except csv.Error:
-            sheet.reject_lines([numbers[row]], "a quotation mark is out of place")
+            sheet.reject_lines([numbers[row]], STRAY_QUOTE)
         else:
             order[row], order[row + 1 : row + reader.line_num] = len(lines) + len(parsed) - 1, -1
     return numbers[order >= 0], pa.concat_arrays([rows, pa.array(parsed, rows.type)]).take(order[order >= 0])

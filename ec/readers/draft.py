@@ -79,7 +79,7 @@ def _from_name(name: str, about: str, numeric: bool) -> Guess:
     if thing == "door" and has("outside, entry, entrance"):
         thing = "front_door" if words.endswith("door") or kind == "contact" else None
     if thing in ("door", "front_door") and kind == "motion":  # it watches the doorway, and says nothing of the door
-        thing, room = None, room or vocabulary.OBJECTS[thing][2]
+        thing, room = None, room or ("hall" if thing == "front_door" else None)
     if thing == "toilet" and not has("flush, seat") and (kind == "motion" or has(vocabulary.PRESENCE)):
         thing = thing if room == "bathroom" else None
     _, usual_kind, usual_room = vocabulary.OBJECTS[thing] if thing else (None, None, None)

@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,8 @@ import pyarrow.compute as pc
 
 from ec.errors import InputError, Place
 
-OneSource = str | Path | pd.DataFrame
-Source = OneSource | Sequence[OneSource]
+OneSource: TypeAlias = str | Path | pd.DataFrame
+Source: TypeAlias = OneSource | Sequence[OneSource]
 
 # How files of each kind begin.
 GZIP, PARQUET, SQLITE = b"\x1f\x8b", b"PAR1", b"SQLite format 3\0"
@@ -26,6 +27,7 @@ UNDECODED = "\ufffd"
 # More undecodable lines than this are another encoding, not damage.
 MOST_UNDECODED_LINES = 3
 SAVE_AS_UTF8 = "save it as UTF-8 (in a spreadsheet: CSV UTF-8, or xlsx)"
+NOT_UTF8 = f"the line is not UTF-8 text; {SAVE_AS_UTF8}"
 
 
 def each(source: Source) -> list[OneSource]:
@@ -55,6 +57,7 @@ class File:
         with self.open() as stream:
             self.head: bytes = stream.read(HEAD_BYTES)
         text = io.TextIOWrapper(io.BytesIO(self.head), "utf-8-sig", "replace").read()
+        self.undecoded: list[int] = []
         self.top = text.split("\n")[:HEAD_LINES]
 
     def keep_only_top(self) -> None:
@@ -69,18 +72,29 @@ class File:
             return stream.read()
 
     def blocks(self) -> Iterator[tuple[np.ndarray, pa.Array]]:
-        """Line numbers and lines, some megabytes at a time."""
-        first, undecoded = 1, []
+        """Line numbers and lines, some megabytes at a time. A line that is not UTF-8 goes to `undecoded` instead."""
+        first, self.undecoded = 1, []
         with io.TextIOWrapper(self.open(), "utf-8-sig", "replace") as stream:
             while text := stream.read(BLOCK_CHARACTERS) + stream.readline():
                 lines = pc.split_pattern(pa.array([text.removesuffix("\n")]), "\n").flatten()
                 numbers = np.arange(first, first + len(lines))
-                if UNDECODED in text:
-                    undecoded += numbers[matching(lines, UNDECODED)].tolist()
-                    if len(undecoded) > MOST_UNDECODED_LINES:
-                        raise InputError("this is not UTF-8 text", Place(self.name, undecoded[0]), SAVE_AS_UTF8)
-                yield numbers, lines
                 first += len(lines)
+                if UNDECODED in text:
+                    bad = matching(lines, UNDECODED)
+                    self.undecoded += numbers[bad].tolist()
+                    numbers, lines = numbers[~bad], lines.filter(~bad)
+                if len(self.undecoded) > MOST_UNDECODED_LINES:
+                    raise InputError("this is not UTF-8 text", Place(self.name, self.undecoded[0]), SAVE_AS_UTF8)
+                yield numbers, lines
+
+
+def line_index(blocks: Sequence[np.ndarray]) -> pd.Index:
+    """Blocks of line numbers as one index, which takes no room if no line is missing."""
+    blocks = [block for block in blocks if len(block)] or [np.arange(0)]
+    size = sum(map(len, blocks))
+    if size and blocks[-1][-1] - blocks[0][0] + 1 == size:
+        return pd.RangeIndex(blocks[0][0], blocks[0][0] + size)
+    return pd.Index(np.concatenate(blocks), np.int64)
 
 
 def matching(texts: pa.Array, pattern: str) -> np.ndarray:

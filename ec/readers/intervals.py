@@ -21,19 +21,19 @@ def spans(sheet: Sheet, tz: str | None, open_ended: bool = False) -> tuple[pd.In
         end = (end if end.tz else end.tz_localize(start.tz)).tz_convert(start.tz)
         later = end + pd.Timedelta(hours=1)
         end = end.where(~((end < start) & (later.tz_localize(None) == end.tz_localize(None))), later)
-    if start.dtype != end.dtype:
+    if start.dtype != end.dtype and "M" in (start.dtype.kind, end.dtype.kind):
         sheet.lenient = False
         sheet.reject(np.ones(len(start), bool), "the start and the end are not the same kind of time")
     if "date" in sheet and start.dtype.kind == "M":
         clock_only = sheet["end"].astype("str").str.match(r"\s*\d\d?:\d\d").to_numpy(bool)
         end = end.where(~((end < start) & clock_only), end + pd.DateOffset(days=1))
-    sheet.reject(end < start, "is an end before its start", "end")
+    sheet.reject(pd.array(end < start).to_numpy(bool, na_value=False), "is an end before its start", "end")
     return start, end
 
 
 def named_by_legend(sheet: Sheet, names: pd.Categorical) -> pd.Categorical:
     """Numbers replaced by the names that a list above the table gives them: `[ 8] 'Fridge'`."""
-    legend = dict(found.groups() for line in sheet.preamble if (found := _LEGEND.fullmatch(line)))
+    legend = {found[1]: found[2] for line in sheet.preamble if (found := _LEGEND.fullmatch(line))}
     return mapped(names, lambda name: legend.get(name, name)) if legend else names
 
 
@@ -46,7 +46,7 @@ def switchings(rows: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
     others, rows = rows[~on], rows[on]
 
     groups = [rows[key].array for key in keys]
-    ends = pd.Series(np.where(rows["end"].isna(), ticks(rows["time"]), ticks(rows["end"])))
+    ends = pd.Series(ticks(rows["end"].fillna(rows["time"]).astype(rows["time"].dtype)))
     reach = ends.groupby(groups, observed=True).cummax()
     before = reach.groupby(groups, observed=True).shift(fill_value=np.iinfo(np.int64).min)
     begins = pd.Series(ticks(rows["time"]) >= before.to_numpy())
@@ -58,4 +58,4 @@ def switchings(rows: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
 
     pairs = pd.concat([starts, stops]).take(np.arange(2 * len(starts)).reshape(2, -1).T.ravel())
     table = pd.concat([pairs, others]).drop(columns="end").dropna(subset="time").sort_values("time", kind="stable")
-    return table.assign(value=table["value"].astype("str").astype("category"))
+    return table.astype({"time": rows["time"].dtype, "value": "str"}).astype({"value": "category"})

@@ -134,10 +134,9 @@ def _rows(sheet: Sheet, tz: str | None) -> pd.DataFrame:
 
 
 def _reject_strays(sheet: Sheet, times: pd.DatetimeIndex) -> None:
-    known = ~times.isna()
-    if known.any():
-        micros = times.asi8
-        middle = np.median(micros[known][:: len(times) // 1000 + 1])
+    micros = times.asi8
+    if len(times) and int(micros.max()) - int(micros.min()) > STRAY_YEARS * _YEAR and (known := ~times.isna()).any():
+        middle = np.quantile(micros[known][:: len(times) // 1000 + 1], 0.5, method="higher")
         stray = known & ((micros < middle - STRAY_YEARS * _YEAR) | (micros > middle + STRAY_YEARS * _YEAR))
         name = "time" if "time" in sheet else "start"
         sheet.reject(stray, f"is more than {STRAY_YEARS} years from the rest of the log", name)

@@ -51,7 +51,7 @@ def ties(table: pd.DataFrame, name: str) -> tuple[np.ndarray, np.ndarray]:
     shared = ~new
     shared[:-1] |= ~new[1:]
     small = np.count_nonzero(new) * len(cells.categories) < 2**30
-    keys = np.cumsum(new[shared], dtype=np.int32 if small else np.int64)
+    keys: np.ndarray = np.cumsum(new[shared], dtype=np.int32 if small else np.int64)
     keys *= len(cells.categories)
     keys += cells.codes[shared]
     ordered = np.sort(keys)

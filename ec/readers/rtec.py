@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 from ec.errors import InputError, Place
 from ec.readers.cells import NUMBER
 from ec.readers.delimited import DECORATION
-from ec.readers.file import File, field, matching
+from ec.readers.file import NOT_UTF8, File, field, matching
 from ec.readers.sheet import Sheet
 from ec.syntax.terms import quote
 
@@ -43,6 +43,7 @@ def read_rtec(file: File, fluents: Collection[str] | None = None) -> Sheet:
         sound = matching(lines, _ROW) & (pc.count_substring(lines, "|").to_numpy() < MOST_FIELDS)
         sheet.reject_lines(numbers[~sound & ~matching(lines, DECORATION)], "this is not name|arrival|time|...")
         blocks.append((numbers[sound], pc.split_pattern(lines.filter(sound), "|")))
+    sheet.reject_lines(file.undecoded, NOT_UTF8)
     numbers, rows = np.concatenate([block[0] for block in blocks]), pa.concat_arrays([block[1] for block in blocks])
     rows = pa.ListArray.from_arrays(rows.offsets, pc.utf8_trim_whitespace(rows.values))
     if not len(rows):

@@ -139,7 +139,7 @@ class Sheet:
         if all(isinstance(column.dtype, pd.DatetimeTZDtype) for column in columns):
             parsed = [pd.DatetimeIndex(c).as_unit("us").tz_convert(zone or columns[0].dt.tz) for c in columns]
         elif _counts(columns[0]):
-            parsed = [self._counted(name, tz) for name in names]
+            parsed = [self._counted(name, tz, name == optional) for name in names]
         else:
             stamps = self._stamps(columns, day_first)
             self.local_stamps = bool((stamps.offsets == NO_OFFSET).all())
@@ -178,7 +178,7 @@ class Sheet:
             message = f"cannot tell whether the day or the month comes first in dates such as {error}"
             raise InputError(message, self.place(row), "write the dates year first, as in 2024-03-01") from None
 
-    def _counted(self, name: str, tz: str | None) -> pd.Index:
+    def _counted(self, name: str, tz: str | None, optional: bool) -> pd.Index:
         """Ticks; or Unix time, if the numbers are of its size and either have fractions or come with a zone."""
         column = self[name]
         if column.dtype.kind not in "iuf":
@@ -201,8 +201,9 @@ class Sheet:
             raise InputError(message, self.place(fractional.argmax()), "format the column as date and time, and save")
         self.reject(fractional, "is not a time: write a whole number, or a date and time", name)
         self.reject(~known & ~np.isnan(numbers), "is too large for a time", name)
-        self.reject(~known, f"the {name} is missing")
-        return pd.Index(column.where(known, 0).to_numpy().astype(np.int64))
+        self.reject(~known & (not optional), f"the {name} is missing")
+        whole = column.where(known, 0).to_numpy().astype(np.int64)
+        return pd.Index(pd.arrays.IntegerArray(whole, ~known) if optional and not known.all() else whole)
 
 
 def _counts(column: pd.Series) -> bool:

@@ -51,12 +51,15 @@ def parse_stamps(texts: pa.ChunkedArray, day_first: bool | None = None) -> Stamp
     return stamps
 
 
+def cast_iso(texts: pa.Array, zone: str | None = None) -> pa.Array:
+    texts[:8].cast(pa.timestamp("us", zone))  # a failing cast is slow, so fail on a few
+    return texts.cast(pa.timestamp("us", zone))
+
+
 def _iso(texts: pa.Array) -> tuple[np.ndarray, np.ndarray | np.int16]:
     if not re.search(r":.*(Z|[+-]\d\d:\d\d)$", texts[0].as_py() or ""):
-        texts[:8].cast(pa.timestamp("us"))  # a failing cast is slow, so fail on a few
-        return texts.cast(pa.timestamp("us")).to_numpy(zero_copy_only=False), NO_OFFSET
-    texts[:8].cast(pa.timestamp("us", "UTC"))
-    instants = texts.cast(pa.timestamp("us", "UTC")).to_numpy(zero_copy_only=False)
+        return cast_iso(texts).to_numpy(zero_copy_only=False), NO_OFFSET
+    instants = cast_iso(texts, "UTC").to_numpy(zero_copy_only=False)
     endings = pc.if_else(pc.ends_with(texts, "Z"), "Z", pc.utf8_slice_codeunits(texts, -6))
     offsets = _offsets(endings.fill_null(""))
     return instants + offsets.astype("m8[m]"), offsets

@@ -12,9 +12,10 @@ import pyarrow as pa
 
 from ec.errors import InputError, Place
 from ec.readers.columns import Columns, distinct, find_header, match_columns
-from ec.readers.delimited import NOT_UTF8, find_layout, read_delimited
+from ec.readers.delimited import find_layout, read_delimited
 from ec.readers.file import (
     HEAD_LINES,
+    NOT_UTF8,
     OLD_WORKBOOK,
     PARQUET,
     SAVE_AS_UTF8,
@@ -128,12 +129,9 @@ def json_document(file: File) -> list[Any] | None:
 def json_sheet(file: File, columns: Columns, document: list[Any] | None) -> Sheet:
     """JSON Lines, or a list of objects, which then count as lines."""
     records: dict[int, Any] = dict(enumerate(document or (), 1))
-    undecoded = []
     for numbers, lines in file.blocks() if document is None else ():
         for number, line in zip(numbers.tolist(), lines.to_pylist(), strict=True):
-            if UNDECODED in line:
-                undecoded.append(number)
-            elif line.strip():
+            if line.strip():
                 try:
                     records[number] = json.loads(line)
                 except (ValueError, RecursionError):
@@ -142,7 +140,7 @@ def json_sheet(file: File, columns: Columns, document: list[Any] | None) -> Shee
     cells = pd.DataFrame(list(sound.values()), list(sound), dtype=object) if sound else pd.DataFrame()
     cells = cells.astype("str").set_axis(distinct(cells.columns), axis=1)
     sheet = Sheet(file.name, without_empty_rows(cells), match_columns(list(cells), columns), "JSON", lenient=True)
-    sheet.reject_lines(undecoded, NOT_UTF8)
+    sheet.reject_lines(file.undecoded, NOT_UTF8)
     sheet.reject_lines([number for number in records if number not in sound], "this is not a JSON object on one line")
     if not sound:
         sheet.settle(tolerance=0)
