@@ -1,0 +1,139 @@
+"""Labelled events to learn from, and their division into blocks of time."""
+
+import logging
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ec.errors import InputError
+from ec.readers import Source, read_labels, read_log
+
+logger = logging.getLogger(__name__)
+
+OTHER = "other"
+MOST_ACTIVITIES = 100
+
+
+def episode_slices(log: pd.DataFrame) -> list[slice]:
+    """The rows of each episode, which a read log keeps together."""
+    starts = [0]
+    if "episode" in log:
+        starts += (np.flatnonzero(np.diff(pd.factorize(log["episode"])[0])) + 1).tolist()
+    return [slice(start, stop) for start, stop in zip(starts, [*starts[1:], len(log)], strict=True)]
+
+
+def run_starts(log: pd.DataFrame, values: np.ndarray) -> np.ndarray:
+    """Which rows begin an episode, or differ in `values` from the row before."""
+    starts = np.ones(len(log), bool)
+    starts[1:] = values[1:] != values[:-1]
+    starts[[rows.start for rows in episode_slices(log) if rows.stop]] = True
+    return starts
+
+
+def step_columns(log: pd.DataFrame) -> list[str]:
+    return [name for name in ("episode", "time") if name in log]
+
+
+def seconds(times: pd.Series) -> np.ndarray:
+    """Seconds since the first of `times`. On integer time a tick is a second."""
+    elapsed = times - times.iloc[0]
+    return (elapsed if times.dtype.kind in "iu" else elapsed.dt.total_seconds()).to_numpy(float)
+
+
+def read_examples(
+    log: Source, labels: Source | None = None, *, home: Source | None = None, tz: str | None = None
+) -> pd.DataFrame:
+    """The log with an `activity` column. Days that no label touches are left out: unlabelled is not `other`."""
+    if labels is None and isinstance(log, pd.DataFrame):
+        raise InputError("there are no labels to learn from", hint="give a table of start, end and activity")
+    events = read_log(log, home=home, tz=tz)
+    spans = _in_time_of(events, read_labels(log if labels is None else labels, tz=tz))
+    events = events.assign(activity=activities_at(events, spans))
+    if (events["activity"] == OTHER).all():
+        raise InputError(
+            "no label covers any event of the log",
+            hint="give --labels LABELS.csv with start, end and activity, for the same dates as the log",
+        )
+    kept = _on_labelled_days(events, spans)
+    if not kept.all():
+        logger.info("Left out %s events on days that have no label.", f"{(~kept).sum():,}")
+    events = events[kept].reset_index(drop=True)
+    events["activity"] = events["activity"].cat.remove_unused_categories()
+    if (count := len(events["activity"].cat.categories)) > MOST_ACTIVITIES:
+        raise InputError(
+            f"the labels name {count} activities, and the limit is {MOST_ACTIVITIES}",
+            hint="give every occurrence of an activity the same name",
+        )
+    return events
+
+
+def activities_at(log: pd.DataFrame, spans: pd.DataFrame) -> pd.Categorical:
+    """The activity of each event. A span includes both its ends; where spans overlap, the later start wins."""
+    names = pd.Index(sorted({OTHER, *spans["activity"]}))
+    codes = np.full(len(log), names.get_loc(OTHER))
+    spans = spans.sort_values(["start", "end"], ascending=[True, False], kind="stable")
+    for rows in episode_slices(log):
+        own = spans
+        if "episode" in spans and "episode" in log:
+            own = spans[spans["episode"].astype("str") == str(log["episode"].iloc[rows.start])]
+        times = pd.Index(log["time"].iloc[rows])
+        firsts, stops = times.searchsorted(own["start"]), times.searchsorted(own["end"], "right")
+        for first, stop, code in zip(firsts, stops, names.get_indexer(own["activity"]), strict=True):
+            codes[rows][first:stop] = code
+    return pd.Categorical.from_codes(codes, names)
+
+
+def _in_time_of(log: pd.DataFrame, spans: pd.DataFrame) -> pd.DataFrame:
+    """The labels with times that compare with the log's."""
+    if spans.empty or log.empty:
+        raise InputError(
+            "the log has no events" if log.empty else "there are no labels to learn from",
+            hint="" if log.empty else "give --labels LABELS.csv with start, end and activity",
+        )
+    if (log["time"].dtype.kind in "iu") != (spans["start"].dtype.kind in "iu"):
+        raise InputError("of the log and the labels, one has dates and the other has whole numbers for times")
+    if log["time"].dtype.kind in "iu":
+        return spans
+    zone = log["time"].dt.tz
+    if (zone is None) != (spans["start"].dt.tz is None):
+        raise InputError(
+            "of the log and the labels, only one says what zone its times are in",
+            hint="name the home's zone with --tz, such as --tz Europe/Berlin",
+        )
+    if zone is None:
+        return spans
+    return spans.assign(start=spans["start"].dt.tz_convert(zone), end=spans["end"].dt.tz_convert(zone))
+
+
+def _on_labelled_days(log: pd.DataFrame, spans: pd.DataFrame) -> np.ndarray:
+    if log["time"].dtype.kind in "iu":
+        return np.ones(len(log), bool)
+
+    def days(times: pd.Series) -> np.ndarray:
+        return times.dt.tz_localize(None).to_numpy().astype("datetime64[D]")
+
+    day = days(log["time"])
+    begun = np.searchsorted(np.sort(days(spans["start"])), day, "right")
+    return begun > np.searchsorted(np.sort(days(spans["end"])), day)
+
+
+def time_blocks(log: pd.DataFrame, count: int) -> np.ndarray:
+    """For each event, which of `count` equal stretches of time it is in. Episodes are laid end to end."""
+    elapsed = np.zeros(len(log))
+    for rows in episode_slices(log):
+        elapsed[rows] = seconds(log["time"].iloc[rows]) + elapsed[rows.start - 1]
+    return np.minimum(elapsed * count // max(elapsed[-1], 1e-9), count - 1).astype(int)
+
+
+def event_blocks(log: pd.DataFrame, count: int) -> np.ndarray:
+    """For each event, which of `count` stretches of time with equally many events it is in."""
+    return np.arange(len(log)) * count // len(log)
+
+
+def folds(log: pd.DataFrame, count: int) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """Each block of time in turn as the test, with the other blocks, as separate episodes, to train on."""
+    blocks = event_blocks(log, count)
+    episode = pd.factorize(log["episode"])[0] if "episode" in log else 0
+    for block in range(count):
+        yield log.assign(episode=episode * 2 + (blocks > block))[blocks != block], log[blocks == block]

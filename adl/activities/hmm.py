@@ -1,0 +1,80 @@
+"""The hidden Markov model of Cook and Holder (2011): relative frequencies, written as a program for the engine."""
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import ec
+from adl.activities.beliefs import Knowledge, beliefs_at, known_activities, likeliest
+from adl.activities.counting import activity_clauses, disjunction, frequencies, pair_counts, successions, symbols
+from adl.activities.examples import episode_slices
+
+UNSEEN = 0.01  # added to every count, so that what training never saw is rare and not impossible
+HEADER = """\
+% A hidden Markov model, learned from {events:,} labelled events. Each weight is a relative frequency.
+% You may edit it: the weights of one clause must not add up to more than 1.
+% It runs together with the bundled activity_hmm.pl.
+"""
+
+
+class Weights(NamedTuple):
+    activities: list[str]
+    events: list[str]
+    start: np.ndarray  # [activity]
+    transitions: np.ndarray  # [activity, next activity]
+    emissions: np.ndarray  # [activity, event]
+
+
+def count_weights(examples: pd.DataFrame) -> Weights:
+    activity, event = examples["activity"].array.remove_unused_categories(), symbols(examples)
+    emitted = pair_counts(activity.codes, event.codes, (len(activity.categories), len(event.categories)))
+    followed = successions(examples, activity.codes, len(activity.categories))
+    shares = (frequencies(counts + UNSEEN) for counts in (emitted.sum(1), followed, emitted))
+    return Weights(list(activity.categories), list(event.categories), *shares)
+
+
+def numbered_events(log: pd.DataFrame) -> pd.DataFrame:
+    """The log as the model reads it: a step for each event."""
+    time = np.concatenate([np.arange(rows.stop - rows.start) for rows in episode_slices(log)])
+    events = pd.DataFrame({"time": time, "event": symbols(log)})
+    return events.assign(episode=log["episode"].array) if "episode" in log else events
+
+
+@dataclass(frozen=True)
+class Hmm:
+    text: str
+    origin: str = "hmm.pl"  # stands for the text in messages
+
+    default_mode: ClassVar[str] = "best"
+
+    @classmethod
+    def fit(cls, examples: pd.DataFrame) -> "Hmm":
+        weights = count_weights(examples)
+        parts = [
+            HEADER.format(events=len(examples)),
+            activity_clauses(weights.activities, weights.start, weights.transitions),
+            "".join(f"known_event({event}).\n" for event in weights.events),
+        ]
+        for name, shares in zip(map(ec.quote, weights.activities), weights.emissions, strict=True):
+            heads = (f"emits({event}, T)" for event in weights.events)
+            parts.append(f"% The events of {name}.\n" + disjunction(shares, heads, f"holdsAt(activity={name}, T)"))
+        return cls("\n".join(parts))
+
+    def decode(self, log: pd.DataFrame, knowledge: Knowledge = (), mode: str = "best") -> pd.DataFrame:
+        """The engine's own answer for each event, which in `best` mode has probability 1."""
+        return likeliest(*self._beliefs(log, knowledge, mode))
+
+    def predict(self, log: pd.DataFrame, sensors: pd.DataFrame, knowledge: Knowledge, mode: str) -> pd.DataFrame:
+        """Each event's activity. On the best path, its probability is that of the activity given the whole log."""
+        decoded = self.decode(log, knowledge, mode)
+        if mode == "best":
+            beliefs, _ = self._beliefs(log, knowledge, "smooth")
+            decoded["probability"] = beliefs[np.arange(len(log)), decoded["activity"].cat.codes]
+        return decoded
+
+    def _beliefs(self, log: pd.DataFrame, knowledge: Knowledge, mode: str) -> tuple[np.ndarray, list[str]]:
+        program = ec.bundled("activity_hmm", [ec.parse(self.text, self.origin), *knowledge])
+        events, activities = numbered_events(log), known_activities(program)
+        return beliefs_at(ec.prepare(program, events, mode=mode), events, activities), activities

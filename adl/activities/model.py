@@ -1,0 +1,111 @@
+"""A learned model, and its folder: JSON, LightGBM's text and a knowledge file. Nothing in it can run code."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from adl.activities.classifier import Classifier
+from adl.activities.context import Context, View
+from adl.activities.hmm import Hmm
+from ec.errors import InputError, Place
+from ec.files import replacing
+from ec.syntax.program import read_source
+
+FORMAT = "eventcalc activity model"
+VERSION = 1
+MANIFEST = "model.json"
+LEARN_AGAIN = "make it with `ec activities learn`"
+
+
+@dataclass(frozen=True)
+class Model:
+    recogniser: Context | Hmm
+    home: pd.DataFrame  # the whole sensors table, so that later logs are read as the training log was
+    heard: list[str]  # the sensors that training saw
+
+    def save(self, folder: str | Path, overwrite: bool = False) -> None:
+        """Write the model. An earlier one is replaced, but a file that someone wrote or edited needs `overwrite`."""
+        folder, recogniser = Path(folder), self.recogniser
+        manifest: dict[str, Any] = {"format": FORMAT, "version": VERSION, "method": "hmm", "heard": self.heard}
+        manifest["home"] = json.loads(self.home.to_json(orient="records", double_precision=15))
+        files = {"hmm.pl": recogniser.text}
+        if isinstance(recogniser, Context):
+            files = {"dynamics.pl": recogniser.text}
+            manifest |= {"method": "context", "activities": recogniser.activities, "rooms": recogniser.rooms}
+            manifest["emissions"] = recogniser.emissions
+            manifest["sharpness"] = {name: view[1:] for name, view in recogniser.views.items()}
+            for name, view in recogniser.views.items():
+                files[f"{name}_activity.txt"], files[f"{name}_boundary.txt"] = view.classifier.texts()
+        manifest["checksums"] = {name: _checksum(text) for name, text in files.items()}
+        if not overwrite:
+            check_replaceable(folder)
+        for name, text in {**files, MANIFEST: json.dumps(manifest, indent=1)}.items():
+            with replacing(folder / name) as draft:
+                draft.write_text(text, "utf-8")
+
+
+def check_replaceable(folder: Path) -> None:
+    """Refuse a folder in which saving a model would lose someone's work."""
+    hint = "choose another folder, or give --overwrite"
+    if folder.exists() and not folder.is_dir():
+        raise InputError("this is a file, and a model is a folder", Place(str(folder)), "choose another name")
+    try:
+        ours = _manifest(folder).get("checksums", {})
+    except InputError:
+        if (folder / MANIFEST).exists():
+            raise InputError("this is not an activity model of ours", Place(str(folder / MANIFEST)), hint) from None
+        ours = {}
+    for path in (folder / "hmm.pl", folder / "dynamics.pl"):
+        if path.exists() and ours.get(path.name) != _checksum(read_source(path).text):
+            raise InputError("learning again would lose the edits in this file", Place(str(path)), hint)
+
+
+def load_model(folder: str | Path) -> Model:
+    """The model that `Model.save` wrote, with any edits to its knowledge file."""
+    folder = Path(folder)
+    manifest = _manifest(folder)
+
+    def trees(name: str) -> str:
+        text = read_source(folder / name).text
+        if _checksum(text) != manifest["checksums"][name]:  # LightGBM can crash on a damaged file
+            raise InputError("this file is damaged, or is from another model", Place(str(folder / name)), LEARN_AGAIN)
+        return text
+
+    try:
+        source = read_source(folder / {"hmm": "hmm.pl", "context": "dynamics.pl"}[manifest["method"]])
+        recogniser: Context | Hmm = Hmm(source.text, source.name)
+        if manifest["method"] == "context":
+            views = {
+                name: View(Classifier.of_texts(trees(f"{name}_activity.txt"), trees(f"{name}_boundary.txt")), *numbers)
+                for name in ("hindsight", "past")
+                for numbers in [manifest["sharpness"][name]]
+            }
+            fitted = (manifest["activities"], manifest["rooms"], manifest["emissions"], views)
+            recogniser = Context(source.text, *fitted, source.name)
+        return Model(recogniser, pd.DataFrame(manifest["home"]), manifest["heard"])
+    except (KeyError, TypeError, ValueError):
+        raise InputError("this file is damaged", Place(str(folder / MANIFEST)), LEARN_AGAIN) from None
+
+
+def _manifest(folder: Path) -> dict[str, Any]:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise InputError(f"there is no activity model here: {MANIFEST} is missing", Place(str(folder)), LEARN_AGAIN)
+    try:
+        manifest = json.loads(read_source(path).text)
+    except json.JSONDecodeError as error:
+        raise InputError("this file is damaged", Place(str(path), error.lineno), LEARN_AGAIN) from None
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise InputError("this is not an activity model", Place(str(path)), LEARN_AGAIN)
+    if manifest.get("version") != VERSION:
+        message = f"this model has format version {manifest.get('version')}, and this eventcalc reads {VERSION}"
+        raise InputError(message, Place(str(path)), LEARN_AGAIN)
+    return manifest
+
+
+def _checksum(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -1,0 +1,146 @@
+"""Learning a model, and recognising activities with it or with the bundled rules."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from adl.activities import rules
+from adl.activities.beliefs import Knowledge
+from adl.activities.context import Context
+from adl.activities.examples import OTHER, read_examples, run_starts, step_columns
+from adl.activities.hmm import Hmm
+from adl.activities.model import Model, load_model
+from ec.errors import InputError
+from ec.readers import Source, describe, read_labels, read_log
+from ec.readers.sensors import _declared as declared_sensors
+from ec.syntax.terms import quote
+
+logger = logging.getLogger(__name__)
+
+FEWEST_EVENTS = 20
+MODES = ("smooth", "filter", "best")
+
+
+def learn(
+    log: Source,
+    labels: Source | None = None,
+    *,
+    home: Source | None = None,
+    method: str = "context",
+    tz: str | None = None,
+) -> Model:
+    """Learn a home's activities from `labels`, or from those inside the log. `method` is `context` or `hmm`."""
+    examples = read_examples(log, labels, home=home, tz=tz)
+    return fit(examples, describe(examples, home), method)
+
+
+def fit(
+    examples: pd.DataFrame, sensors: pd.DataFrame, method: str, modes: tuple[str, ...] = ("smooth", "filter")
+) -> Model:
+    """A model of the examples, good for the given modes."""
+    if method not in ("context", "hmm"):
+        raise InputError(f"there is no method {method} to learn", hint="the methods are context and hmm")
+    examples = examples[examples["value"] != "unavailable"]
+    if len(examples) < FEWEST_EVENTS:
+        raise InputError(f"{len(examples)} events are too few to learn from", hint=f"it takes {FEWEST_EVENTS} or more")
+    recogniser = Context.fit(examples, sensors, modes) if method == "context" else Hmm.fit(examples)
+    return Model(recogniser, declared_sensors(sensors), sorted(examples["sensor"].unique()))
+
+
+def label(
+    log: Source,
+    model: Model | str | Path | None = None,
+    *,
+    home: Source | None = None,
+    knowledge: Knowledge = (),
+    mode: str | None = None,
+    tz: str | None = None,
+) -> pd.DataFrame:
+    """A row per event: `[episode,] time, sensor, value, activity, probability`. With no model, the rules decide.
+
+    `smooth` uses hindsight, `filter` only the past, and `best` gives the likeliest whole sequence.
+    """
+    model = load_model(model) if isinstance(model, str | Path) else model
+    home = model.home if model and home is None else home
+    events = read_log(log, home=home, tz=tz)
+    found = predict(events, model, describe(events, home), knowledge, mode)
+    value = events["value"]
+    if value.isna().any():
+        value = value.astype("str").fillna(events["number"].astype("str").str.removesuffix(".0"))
+    return events[[*step_columns(events), "sensor"]].assign(value=value, **{name: found[name].array for name in found})
+
+
+def predict(
+    log: pd.DataFrame, model: Model | None, sensors: pd.DataFrame, knowledge: Knowledge, mode: str | None
+) -> pd.DataFrame:
+    """`activity` and `probability` for each row of a read log."""
+    mode = _checked(mode or (model.recogniser.default_mode if model else "smooth"))
+    if log.empty:
+        return pd.DataFrame({"activity": pd.Categorical([]), "probability": np.zeros(0)})
+    if model is None:
+        return rules.predict(log, sensors, knowledge, mode)
+    heard = log["sensor"].isin(model.heard).to_numpy()
+    usable = heard & (log["value"] != "unavailable").to_numpy()
+    if not usable.any():
+        hint = f"it was learned in a home with {', '.join(model.heard[:5])}"
+        raise InputError("the log has no reading from any sensor that the model knows", hint=hint)
+    if not heard.all():
+        strangers = ", ".join(sorted(log["sensor"][~heard].unique())[:10])
+        logger.warning("warning: the model never saw these sensors, so their events are no evidence: %s", strangers)
+    found = model.recogniser.predict(log if usable.all() else log[usable], sensors, knowledge, mode)
+    return found if usable.all() else carried_over(found, log, usable)
+
+
+def carried_over(found: pd.DataFrame, log: pd.DataFrame, used: np.ndarray) -> pd.DataFrame:
+    """Spread what was found for the `used` rows over the whole log: each other row keeps the activity before it."""
+    latest = np.maximum.accumulate(np.where(used | run_starts(log, np.zeros(len(log))), np.arange(len(log)), 0))
+    spread = found.take(np.maximum(np.cumsum(used) - 1, 0)).reset_index(drop=True)
+    spread["activity"] = spread["activity"].cat.set_categories(spread["activity"].cat.categories.union([OTHER]))
+    spread.loc[~used[latest], ["activity", "probability"]] = OTHER, np.nan
+    return spread
+
+
+def recognise(
+    log: Source,
+    model: Model | str | Path | None = None,
+    *,
+    home: Source | None = None,
+    knowledge: Knowledge = (),
+    mode: str | None = None,
+    tz: str | None = None,
+) -> pd.DataFrame:
+    """Activities as intervals, `[episode,] start, end, activity, probability`, with no rows for `other`.
+
+    A model's interval runs from its first event to its last, as a label does, and has their mean probability.
+    """
+    if model is None:
+        events = read_log(log, home=home, tz=tz)
+        rows = rules.stretches(events, describe(events, home), knowledge, _checked(mode or "smooth"))
+    else:
+        rows = label(log, model, home=home, knowledge=knowledge, mode=mode, tz=tz)
+        rows = rows.assign(start=rows["time"], end=rows["time"])
+    run = np.cumsum(run_starts(rows, rows["activity"].cat.codes.to_numpy()))
+    summary = {"episode": "first", "start": "first", "end": "last", "activity": "first", "probability": "mean"}
+    intervals = rows.groupby(run).agg({name: how for name, how in summary.items() if name in rows})
+    return intervals[intervals["activity"] != OTHER].astype({"activity": "str"}).reset_index(drop=True)
+
+
+def as_events(intervals: Source) -> pd.DataFrame:
+    """Intervals or labels as certain events, `begins(A)` and `ends(A)`, which knowledge/activity_events.pl reads."""
+    spans = intervals if isinstance(intervals, pd.DataFrame) else read_labels(intervals)
+    names = spans["activity"].astype("str").map(quote).astype("str")
+    episode = spans[["episode"] if "episode" in spans else []]
+    edges = [
+        episode.assign(time=spans[column], event=f"{verb}(" + names + ")")
+        for column, verb in (("start", "begins"), ("end", "ends"))
+    ]
+    events = pd.concat(edges).sort_index(kind="stable").astype({"event": "category"})
+    return events.sort_values(step_columns(events), kind="stable", ignore_index=True)
+
+
+def _checked(mode: str) -> str:
+    if mode not in MODES:
+        raise InputError(f"there is no mode {mode}", hint=f"the modes are {', '.join(MODES)}")
+    return mode

@@ -1,0 +1,55 @@
+"""Activities in a home with no labels, from knowledge/activity_rules.pl and the sensors table."""
+
+import numpy as np
+import pandas as pd
+
+import ec
+from adl.activities.beliefs import Knowledge, likeliest
+from adl.activities.examples import OTHER, run_starts, step_columns
+from ec.errors import InputError
+from ec.readers import sensor_events
+
+
+def predict(log: pd.DataFrame, sensors: pd.DataFrame, knowledge: Knowledge, mode: str) -> pd.DataFrame:
+    """The activity just after each event, and its probability."""
+    events = _events(log)
+    answers = ec.prepare(_program(sensors, knowledge), events, home=sensors, mode=mode).columns(events)
+    return _likeliest(answers.filter(regex="^activity=").rename(columns=lambda name: name.removeprefix("activity=")))
+
+
+def stretches(log: pd.DataFrame, sensors: pd.DataFrame, knowledge: Knowledge, mode: str) -> pd.DataFrame:
+    """`[episode,] start, end, activity, probability` for each stretch of time in which the beliefs stay the same."""
+    keys = step_columns(log)
+    if log.empty:
+        return log[keys[:-1]].assign(start=log["time"], end=log["time"], activity=pd.Categorical([]), probability=0.0)
+    changes = ec.run(_program(sensors, knowledge), _events(log), home=sensors, mode=mode)
+    changes = changes[changes["fluent"] == "activity"].astype(log[keys].dtypes)
+    beliefs = changes.pivot(index=keys, columns="value", values="probability")
+    steps = beliefs.index.to_frame(index=False)
+    episode = steps.get("episode", pd.Series(0, steps.index))
+    lasts = log["time"].groupby(log.get("episode", np.zeros(len(log), int))).last()
+    ends = steps["time"].groupby(episode).shift(-1).fillna(pd.Series(lasts.reindex(episode).array))
+    found = _likeliest(beliefs.set_axis(steps.index).groupby(episode).ffill().fillna(0))
+    return steps.rename(columns={"time": "start"}).assign(end=ends).join(found)
+
+
+def _program(sensors: pd.DataFrame, knowledge: Knowledge) -> ec.Program:
+    if not knowledge and (sensors["room"] == "unknown").all() and sensors["object"].isna().all():
+        raise InputError(
+            "the bundled activity rules need to know where the sensors are",
+            hint="fill in the rooms of the table from `ec home init`, and give it as --home; or give a --model",
+        )
+    return ec.bundled("activity_rules", knowledge)
+
+
+def _events(log: pd.DataFrame) -> pd.DataFrame:
+    """One person is in one place, so the rows of one stamp come in turn."""
+    if log["time"].dtype.kind != "M":
+        raise InputError("the bundled activity rules need a log with dates and times", hint="or give a --model")
+    new = run_starts(log, log["time"].array)
+    return sensor_events(log).assign(substep=np.arange(len(log)) - np.flatnonzero(new)[np.cumsum(new) - 1])
+
+
+def _likeliest(beliefs: pd.DataFrame) -> pd.DataFrame:
+    named = beliefs.drop(columns=OTHER, errors="ignore")
+    return likeliest(np.column_stack([1 - named.to_numpy(float).sum(1), named.to_numpy(float)]), [OTHER, *named])

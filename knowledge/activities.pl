@@ -1,0 +1,40 @@
+% The learned recogniser. `ec activities learn` adds dynamics.pl, which says what follows what at a `change`.
+%
+% At each event the classifier gives boundary(P): how likely it is that a new activity begins here. It also gives soft
+% evidence on the fluent `activity`. The sensors' own events, on(S) and off(S), are there for your rules too.
+
+% --- Weights. To change one, put your own fact in a --knowledge file.
+
+:- setting(classifier_weight/1).
+:- setting(emission_weight/1).
+:- setting(unseen_change/1).
+
+% The classifier's evidence is raised to this power. Neighbouring events share their context, so it is below 1.
+classifier_weight(0.6).
+
+% The same for how often each activity makes this very sensor event, which is all that the plain HMM knows.
+% It steadies the classifier in homes with few events.
+emission_weight(0.25).
+
+% The chance of a change at an event where the classifier sees no boundary.
+unseen_change(0.1).
+
+% --- activity: it lasts by inertia until a change.
+
+Change::happensAt(change, T) :-
+    happensAt(boundary(Seen), T), unseen_change(Unseen), Change is Seen + (1 - Seen) * Unseen.
+
+query(holdsAt(activity=A, T)).
+
+% --- Constraints. No event is given an activity that a rule of yours calls impossible, such as:
+%
+%     impossible(cook_dinner, T) :- holdsAt(away, T).
+%     impossible(sleep, T) :- timeOfDay(11:00, 20:00, T).
+
+impossible(_, _) :- fail.
+
+chosen(A, T) :- happensAt(start(activity=A), T).
+chosen(A, T) :- holdsAt(activity=A, T), not happensAt(end(activity=A), T).
+
+impossible_activity(T) :- happensAt(boundary(_), T), known_activity(A), impossible(A, T), chosen(A, T).
+evidence(impossible_activity(T), false).
