@@ -1,0 +1,59 @@
+"""The E step: the engine's smoothing pass counts how often each head is expected to have been drawn."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ec.compiler.cut import cut
+from ec.compiler.ground import ground
+from ec.compiler.layout import Layout
+from ec.compiler.step import Choice
+from ec.learning.weights import Key, Weights
+from ec.problem import Problem
+from ec.runtime.execution import Execution
+from ec.runtime.passes import Passes
+
+
+class Expected(NamedTuple):
+    counts: np.ndarray  # for each share
+    log_likelihood: float
+
+
+class Expectation:
+    """Compiles the evidence once; each call then runs it with other weights."""
+
+    def __init__(self, problem: Problem, weights: Weights) -> None:
+        step = ground(replace(problem.statements, queries=[]), problem.stream)
+        self.execution, self.log_scale = Execution(cut(step)), step.log_scale
+        self.parts = [_Part(layout, weights) for layout in self.execution.layouts if layout.part.counts_likelihood]
+        self.has_evidence = bool(step.constraints or step.weightings)
+
+    def __call__(self, shares: np.ndarray) -> Expected:
+        counts, log_likelihood = np.zeros(len(shares)), self.log_scale
+        for part in self.parts:
+            if part.learned or np.isnan(part.log_likelihood):
+                with self.execution.passes(part.layout) as passes:
+                    part.count(passes, shares, counts)
+            log_likelihood += part.log_likelihood
+        return Expected(counts, float(log_likelihood))
+
+
+class _Part:
+    def __init__(self, layout: Layout, weights: Weights) -> None:
+        self.layout, self.log_likelihood = layout, np.nan
+        self.learned = {
+            number: weights.groups[Key.of(layer.clause)]
+            for number, layer in enumerate(layout.layers)
+            if isinstance(layer, Choice) and Key.of(layer.clause) in weights.groups
+        }
+
+    def count(self, passes: Passes, shares: np.ndarray, counts: np.ndarray) -> None:
+        layers = list(self.layout.template.weights)
+        for number, group in self.learned.items():
+            layers[number] = tuple(group.weights(shares).tolist())
+        passes.diagram.set_weights(tuple(layers))
+        used, firsts = np.zeros_like(passes.diagram.arrays.weights), passes.diagram.arrays.weight_start
+        self.log_likelihood = passes.smooth(used).log_likelihood
+        for number, group in self.learned.items():
+            counts[group.span] += used[firsts[number] + 1 + np.array([-1, *group.heads])]
