@@ -1,0 +1,141 @@
+"""`ec vitals`: tell a faulty reading from a patient in trouble."""
+
+from pathlib import Path
+
+import click
+
+from ec.cli import options
+from ec.cli.options import FILE
+
+record_argument = click.argument("record", nargs=-1, required=True, type=FILE)
+model_option = click.option("--model", required=True, type=FILE, metavar="MODEL.pl", help="From `ec vitals learn`.")
+METHOD = click.Choice(["default", "paper"], case_sensitive=False)
+method_option = click.option(
+    "--method", type=METHOD, default="default", help="paper judges each row alone, by tree and regression."
+)
+mode_option = click.option(
+    "--mode",
+    type=click.Choice(["smooth", "filter"], case_sensitive=False),
+    default="smooth",
+    help="smooth, the default, uses the whole record; filter uses no later reading.",
+)
+
+
+@click.group()
+def vitals() -> None:
+    """Tell a faulty vital-sign reading from a patient in trouble. Not a medical device.
+
+    RECORD is a CSV with a time column and a column for each signal, a PhysioNet export, or a WFDB record."""
+
+
+@vitals.command()
+@record_argument
+@click.option("--out", required=True, type=FILE, metavar="MODEL.pl", help="Where to write the model.")
+@click.option("--method", type=METHOD, expose_value=False, help="The model serves both methods.")
+@options.extra_knowledge
+@options.tz
+def learn(record: tuple[Path, ...], out: Path, extra_knowledge: tuple[Path, ...], tz: str | None) -> None:
+    """Learn one patient's companions, regressions and trees, as a ProbLog file."""
+    import fault.vitals
+
+    fault.vitals.learn(record, out=out, knowledge=extra_knowledge, tz=tz)
+
+
+@vitals.command()
+@record_argument
+@model_option
+@method_option
+@mode_option
+@click.option("--stretches", is_flag=True, help="Join the verdicts on consecutive readings into one row.")
+@click.option("--plot", type=FILE, metavar="PICTURE", help="Draw the signals and verdicts: .png, .svg, .pdf or .html.")
+@options.extra_knowledge
+@options.tz
+@options.table_format
+@options.out
+def check(
+    record: tuple[Path, ...],
+    model: Path,
+    method: str,
+    mode: str,
+    stretches: bool,
+    plot: Path | None,
+    extra_knowledge: tuple[Path, ...],
+    tz: str | None,
+    table_format: str | None,
+    out: Path | None,
+) -> None:
+    """Give a verdict on each reading that is not normal: fault, alarm or no_signal."""
+    import fault.vitals
+    from ec.cli.output import write_table
+
+    table = fault.vitals.read_record(record, tz=tz)
+    verdicts = fault.vitals.check(table, model, method=method, mode=mode, knowledge=extra_knowledge)
+    write_table(fault.vitals.stretches(table, verdicts) if stretches else verdicts, table_format, out)
+    if plot:
+        from ec.plots import save
+
+        save(fault.vitals.chart(table, verdicts), plot)
+
+
+@vitals.command()
+@record_argument
+@click.option(
+    "--method",
+    "methods",
+    multiple=True,
+    type=click.Choice(["default", "paper", "knn", "naive_bayes", "svr"], case_sensitive=False),
+    help="Score only these methods.",
+)
+@click.option(
+    "--fault",
+    "faults",
+    multiple=True,
+    type=click.Choice(["spike", "small", "stuck", "drift"], case_sensitive=False),
+    help="Inject only these faults.",
+)
+@click.option("--show", type=click.Choice(["faults", "crises", "roc"]), help="Which table. For people, the first two.")
+@click.option("--plot", type=FILE, metavar="PICTURE", help="Draw the ROC curves.")
+@click.option("--rounds", type=click.IntRange(1, 100), default=5, show_default=True, help="Injections per record.")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+@mode_option
+@options.extra_knowledge
+@options.tz
+@options.table_format
+@options.out
+def evaluate(
+    record: tuple[Path, ...],
+    methods: tuple[str, ...],
+    faults: tuple[str, ...],
+    show: str | None,
+    plot: Path | None,
+    rounds: int,
+    seed: int,
+    mode: str,
+    extra_knowledge: tuple[Path, ...],
+    tz: str | None,
+    table_format: str | None,
+    out: Path | None,
+) -> None:
+    """Learn from the first half of each RECORD, inject faults and crises into the second, and score each method."""
+    from ec.cli.output import write_table
+    from fault.vitals import evaluation
+
+    scores = evaluation.evaluate(
+        record,
+        methods=methods or evaluation.ALL_METHODS,
+        faults=faults or evaluation.FAULTS,
+        rounds=rounds,
+        seed=seed,
+        mode=mode,
+        knowledge=extra_knowledge,
+        tz=tz,
+    )
+    write_table(getattr(scores, show or "faults"), table_format, out)
+    if not (show or out or scores.crises.empty) and table_format in (None, "table"):
+        click.echo()
+        write_table(scores.crises)
+    if plot:
+        from ec.plots import save
+        from fault.vitals import roc_chart
+
+        save(roc_chart(scores.roc), plot)

@@ -1,0 +1,102 @@
+"""A learned model, joined with the knowledge and read back from its ProbLog facts."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+import ec
+from ec.errors import InputError, Place
+from ec.syntax.terms import Term, is_number, matches, show
+from fault.vitals.facts import ExtraKnowledge, File, items, load_knowledge, place_of
+
+VERSION = 1
+LARGEST_GROUP = 3
+METHODS = {"default": "vitals", "paper": "vitals_paper"}
+
+Readings = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Regression:
+    signal: str
+    weights: dict[str, float]
+    intercept: float = 0.0
+    below: float = 0.0  # the tolerances, as fractions of the predicted value
+    above: float = 0.0
+
+    def predict(self, readings: Readings) -> np.ndarray:
+        """NaN wherever a companion has no reading."""
+        start = np.full(len(readings[self.signal]), self.intercept)
+        return sum((weight * readings[companion] for companion, weight in self.weights.items()), start)
+
+
+def load_model(model: ec.Program | File, method: str, knowledge: ExtraKnowledge) -> ec.Program:
+    """The bundled knowledge of `method`, the learned facts, and the user's own, which have the last word."""
+    if method not in METHODS:
+        raise InputError(f"there is no method {method}", hint=f"the methods are {' and '.join(METHODS)}")
+    learned = model if isinstance(model, ec.Program) else ec.load(model)
+    if (versions := learned.facts("vitals_model", 1)) != [(VERSION,)]:
+        problem = "this model is from another version" if versions else "this is not a vital-signs model"
+        place = None if isinstance(model, ec.Program) else Place(str(model))
+        raise InputError(problem, place, "make one with `ec vitals learn`")
+    extra = [knowledge] if isinstance(knowledge, ec.Program | str | os.PathLike) else knowledge
+    return load_knowledge(METHODS[method], [learned, *extra])
+
+
+def _weights(terms: Term, place: Place | None) -> dict[str, float]:
+    weights = {}
+    for term in items(terms, place):
+        if not (matches(term, "*", 2) and is_number(term[1]) and type(term[2]) is str):
+            raise InputError(f"{show(term)} is not a weight times a signal", place, "write it like 0.98*pulse")
+        weights[term[2]] = float(term[1])
+    return weights
+
+
+def _companions(program: ec.Program) -> set[tuple[str, str]]:
+    return {(signal, companion) for signal, companion, _ in program.facts("companion", 3)}
+
+
+def vouching_regressions(program: ec.Program, signals: Mapping[str, str]) -> list[Regression]:
+    """The default method's regressions that `signals` can feed, those with the most companions first."""
+    companions = _companions(program)
+    quantity = dict(program.facts("measures", 2))
+    regressions = []
+    for signal, terms, tolerance in program.facts("regression", 3):
+        place = place_of(program, "regression", signal, terms)
+        weights = _weights(terms, place)
+        if not (matches(tolerance, "tolerance", 2) and all(is_number(side) and side > 0 for side in tolerance[1:])):
+            raise InputError(f"cannot use {show(tolerance)}", place, "write it like tolerance(0.05, 0.05)")
+        names = [signal, *weights]
+        if (
+            weights
+            and all(name in signals for name in names)
+            and all((signal, companion) in companions for companion in weights)
+            and len({quantity[name] for name in names if name in quantity}) < 2
+        ):
+            regressions.append(Regression(signal, weights, 0.0, *tolerance[1:]))
+    return sorted(regressions, key=lambda regression: -len(regression.weights))
+
+
+def paper_regressions(program: ec.Program) -> list[Regression]:
+    regressions = []
+    for signal, terms, intercept in program.facts("paper_regression", 3):
+        place = place_of(program, "paper_regression", signal)
+        if not is_number(intercept):
+            raise InputError(f"the intercept {show(intercept)} is not a number", place)
+        regressions.append(Regression(signal, _weights(terms, place), intercept))
+    return regressions
+
+
+def groups_of(regressions: list[Regression]) -> list[list[str]]:
+    """The sets of signals that vouch for one another."""
+    groups: list[set[str]] = []
+    for regression in regressions:
+        linked = {regression.signal, *regression.weights}
+        merged = linked.union(*(group for group in groups if group & linked))
+        groups = [*(group for group in groups if not group & linked), merged]
+        if len(merged) > LARGEST_GROUP:
+            problem = f"the regressions link {', '.join(sorted(merged))}"
+            raise InputError(problem, hint=f"at most {LARGEST_GROUP} signals can vouch for one another")
+    return sorted(map(sorted, groups))

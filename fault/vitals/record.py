@@ -1,0 +1,142 @@
+"""Reading vital signs: a plain table, PhysioNet's CSV export, or a WFDB record."""
+
+import logging
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ec.errors import InputError, Place
+from ec.readers import TIME_SYNONYMS, Sheet, Source, as_written, read_table
+from ec.readers.cells import parse_numbers, strings
+from ec.readers.file import OneSource, each
+from ec.readers.order import new_stamps, time_order
+from ec.readers.recordings import episodes, joined, provenance
+
+log = logging.getLogger(__name__)
+
+COLUMNS = {
+    "time": (*TIME_SYNONYMS, "elapsed time", "sample", "sample interval", "minute", "minutes", "second", "seconds"),
+    "date": ("day", "datum"),
+    "episode": ("episode id",),
+}
+MISSING = ("-", "--", "–", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unavailable", "unknown")
+ELAPSED = r"(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)"
+
+
+def read_record(source: Source, *, tz: str | None = None) -> pd.DataFrame:
+    """`[episode,] time` and a column of floats for each signal, in time order. Several files are one record."""
+    sources = each(source)
+    sheets = [read_table(_wfdb_table(one) if _is_wfdb(one) else one, COLUMNS) for one in sources]
+    tables = [_signals(sheet, tz) for sheet in sheets]
+    spellings = {name.casefold(): name for table in reversed(tables) for name in table}
+    if len(tables) > 1:
+        tables = [table.rename(columns=lambda name: spellings[name.casefold()]) for table in tables]
+    record = joined(tables)
+    if (order := time_order(record)) is not None:
+        record = record.take(order)
+    if not new_stamps(record).all():
+        record = record.drop_duplicates()
+    record.attrs = provenance(sheets, sources)
+    return as_written(record, record).reset_index(drop=True)
+
+
+def signal_columns(record: pd.DataFrame) -> list[str]:
+    return [name for name in record if name not in ("episode", "time")]
+
+
+def with_rows(verdicts: pd.DataFrame, record: pd.DataFrame) -> pd.DataFrame:
+    """`verdicts` with the `row` of the record at which each stamp starts, and which `stamp` that is."""
+    keys = [name for name in ("episode", "time") if name in record]
+    stamps = record.loc[new_stamps(record), keys].reset_index(names="row").reset_index(names="stamp")
+    return verdicts.merge(stamps, on=keys)
+
+
+def _signals(sheet: Sheet, tz: str | None) -> pd.DataFrame:
+    if "time" not in sheet and "date" in sheet:
+        sheet.found["time"] = sheet.found.pop("date")
+    sheet.require("time")
+    if len(sheet.cells) and _holds_units(sheet.cells[sheet.others].iloc[0]):
+        sheet.cells = sheet.cells.iloc[1:]
+    if sheet.cells.empty:
+        raise InputError("the record has no rows", Place(sheet.file))
+    signals = {}
+    for column in sheet.others:
+        name = column.strip("' ")
+        if column.startswith(" #") or name.startswith("Unnamed: "):  # a spare separator, or a table's index
+            continue
+        if _holds_text(sheet, column):
+            log.warning("%s: left out the column %s, which holds no numbers.", sheet.file, name)
+        elif name in signals or re.sub(r" #\d+$", "", column) in sheet.cells.columns.drop(column):
+            raise InputError(f"two columns are named {name.split(' #')[0]}", Place(sheet.file), "rename one of them")
+        else:
+            signals[name] = sheet.numbers(column, MISSING)
+    if not signals or {"sensor", "value"} <= {column.casefold() for column in sheet.others}:
+        raise InputError("found no signals", Place(sheet.file), "give each signal a column, as in time,HR,PULSE,SpO2")
+    return pd.DataFrame({**episodes(sheet), "time": _times(sheet, tz), **signals}, copy=False)
+
+
+def _holds_units(row: pd.Series) -> bool:
+    """Whether a row is a second header, such as bpm, mmHg, %."""
+    cells = row.dropna().astype("str").str.strip("' ")
+    return not cells.str.match(r"[-+]?[\d.]").any() and cells.str.contains("(?i)bpm|mmhg|/min|%|deg|°|^mV$").any()
+
+
+def _holds_text(sheet: Sheet, column: str) -> bool:
+    """Notes and names are no signals. A column with a number in it is one, so its other cells must make sense."""
+    if sheet[column].dtype.kind in "iuf":
+        return False
+    words = sheet.text(column).categories
+    numeric = ~np.isnan(parse_numbers(strings(words), True)[0]) | words.str.fullmatch(r"[\d.,/]+ ?[A-Za-z%°/]*")
+    return not numeric.any() and not words.str.lower().isin(MISSING).all()
+
+
+def _times(sheet: Sheet, tz: str | None) -> pd.Index:
+    """PhysioNet writes '[10:44:00 01/04/2014]' with the day first, or the time elapsed, which becomes seconds."""
+    name = sheet.found["time"]
+    first = str(sheet.cells[name].iloc[0]).strip("' ")
+    if first.startswith("["):
+        stamps = sheet.cells[name].astype("str").str.replace(r"^[' ]*\[ *(\S+) +(\S+)\][' ]*$", r"\2 \1", regex=True)
+        sheet.cells = sheet.cells.assign(**{name: stamps})
+        return sheet.times("time", tz, day_first=True)
+    if "elapsed" in name.casefold():
+        cells = sheet.cells[name].astype("str").str.strip("' ")
+        if re.fullmatch(ELAPSED, first):
+            parts = cells.str.extract(f"^{ELAPSED}$").astype(float).fillna({0: 0})
+            sheet.reject(parts[2].isna().to_numpy(), "is not an elapsed time", name)
+            cells = parts @ [3600, 60, 1]
+        sheet.cells = sheet.cells.assign(**{name: cells})
+        sheet.cells[name] = sheet.numbers("time").round()
+    return sheet.times("time", tz)
+
+
+def _is_wfdb(source: OneSource) -> bool:
+    if isinstance(source, pd.DataFrame):
+        return False
+    path = Path(source)
+    return path.suffix == ".hea" or (not path.exists() and Path(f"{path}.hea").is_file())
+
+
+def _wfdb_table(source: OneSource) -> pd.DataFrame:
+    header = Path(f"{str(source).removesuffix('.hea')}.hea")
+    place = Place(str(header))
+    try:
+        import wfdb
+    except ImportError:
+        raise InputError("WFDB records need the wfdb package", place, "pip install 'eventcalc[wfdb]'") from None
+    try:
+        # An absolute path, since wfdb would fetch a name such as s3://... from the network.
+        record = wfdb.rdrecord(str(header.absolute().with_suffix("")))
+    except OSError as error:
+        raise InputError(error.strerror or str(error), Place(str(error.filename or header))) from None
+    except Exception as error:  # wfdb passes on whatever its parsers raise
+        raise InputError(f"this is not a readable WFDB record: {error}", place) from None
+    if record.p_signal is None or record.fs > 1.001:
+        raise InputError("this record holds no readings, or waveforms", place, "give its numerics record, ending in n")
+    seconds = np.arange(record.sig_len) / record.fs
+    if record.base_datetime is None:
+        times = seconds.round().astype(np.int64)
+    else:  # in microseconds: these records are dated centuries ahead
+        times = np.datetime64(record.base_datetime, "us") + (seconds * 1000).round().astype("m8[ms]")
+    return pd.DataFrame(record.p_signal, columns=record.sig_name).assign(time=times)

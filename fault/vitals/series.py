@@ -1,0 +1,34 @@
+"""Small operations on one signal's readings, in which NaN stands for no reading."""
+
+import numpy as np
+import pandas as pd
+from scipy.ndimage import median_filter
+
+
+def latest(values: np.ndarray, where: np.ndarray | None = None) -> np.ndarray:
+    """At each row, the last value before it, among the rows `where`."""
+    kept = ~np.isnan(values) if where is None else where & ~np.isnan(values)
+    return np.concatenate([[np.nan], values[kept]])[np.cumsum(kept) - kept]
+
+
+def recent_median(values: np.ndarray, readings: int) -> np.ndarray:
+    """At each reading, the median of it and those just before it. It never looks ahead."""
+    size = max(readings, 1) | 1
+    present = ~np.isnan(values)
+    packed = values[present]
+    medians = median_filter(packed, size, origin=size // 2) if len(packed) > size else packed.copy()
+    medians[:size] = pd.Series(packed[:size]).expanding().quantile(0.5, interpolation="lower")
+    result = np.full(len(values), np.nan)
+    result[present] = medians
+    return result
+
+
+def log_ratio(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """Near 0, the fraction by which `values` exceed `reference`; a halving is as large as a doubling."""
+    return np.log(np.maximum(values, 1e-6) / np.maximum(reference, 1e-6))
+
+
+def without_wander(gaps: np.ndarray, wander: float, readings: int) -> np.ndarray:
+    """Gaps from a regression, less the slow part that healthy signals show too."""
+    slow = latest(recent_median(gaps, readings))
+    return gaps - np.nan_to_num(slow).clip(-wander, wander)

@@ -1,0 +1,116 @@
+"""Turning readings into the events that knowledge/vitals.pl weighs. Its header defines each of them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+import ec
+from fault.vitals.facts import number
+from fault.vitals.model import Readings, Regression, groups_of
+from fault.vitals.series import latest, log_ratio, recent_median, without_wander
+
+STILL = 0.005  # moves smaller than this fraction are too small to compare
+
+
+class Events(NamedTuple):
+    """One term, at the rows where `happens` is true, with a column of numbers for each of its variables."""
+
+    term: str
+    happens: np.ndarray
+    numbers: dict[str, np.ndarray]
+
+
+def events_of(name: str, signal: str, happens: np.ndarray, *numbers: np.ndarray) -> Events:
+    columns = dict(zip("XY", numbers, strict=False))
+    return Events(f"{name}({','.join([ec.quote(signal), *columns])})", happens, columns)
+
+
+def absences(values: Readings) -> Iterator[Events]:
+    for signal, column in values.items():
+        yield events_of("zero", signal, column == 0)
+        yield events_of("missing", signal, np.isnan(column))
+
+
+def readings_of(values: Readings) -> dict[str, np.ndarray]:
+    """A zero is no reading."""
+    return {signal: np.where(column == 0, np.nan, column) for signal, column in values.items()}
+
+
+class Signs:
+    """The default method's view of a recording."""
+
+    def __init__(self, program: ec.Program, regressions: list[Regression]) -> None:
+        self.regressions = regressions
+        self.groups = groups_of(regressions)
+        self.recent_readings = int(number(program, "recent_readings"))
+        self.agreement = number(program, "agreement")
+        self.jump_size = number(program, "jump_size")
+        self.wander = number(program, "wander"), int(number(program, "wander_readings"))
+
+    def facts(self) -> str:
+        groups = [f"group([{', '.join(map(ec.quote, group))}])." for group in self.groups]
+        witnesses = {(regression.signal, name) for regression in self.regressions for name in regression.weights}
+        lines = [f"witness({ec.quote(signal)}, {ec.quote(name)})." for signal, name in sorted(witnesses)]
+        return "\n".join([*(groups or ["group(_) :- fail."]), *(lines or ["witness(_, _) :- fail."])])
+
+    def measure(self, values: Readings) -> tuple[list[Events], dict[str, np.ndarray]]:
+        """The events of one episode, and the expected value of each signal that has companions."""
+        readings = readings_of(values)
+        events = list(absences(values))
+        for signal, column in readings.items():
+            shift = np.exp(log_ratio(column, recent_median(column, self.recent_readings)))
+            events.append(events_of("reading", signal, ~np.isnan(column), column, shift))
+        expected, gaps = {}, {}
+        for group in self.groups:
+            for signal in group:
+                expected[signal], gaps[signal] = self._compare(signal, readings)
+                events.append(_repeats(signal, readings[signal], expected[signal]))
+            events += self._disputes({signal: readings[signal] for signal in group}, gaps)
+        return events, expected
+
+    def _compare(self, signal: str, readings: Readings) -> tuple[np.ndarray, np.ndarray]:
+        """The expected value and the gap in tolerances, by the fullest regression whose companions read."""
+        expected, gaps = np.full((2, len(readings[signal])), np.nan)
+        for regression in self.regressions:
+            if regression.signal != signal:
+                continue
+            predicted = regression.predict(readings)
+            rows = np.isnan(expected) & ~np.isnan(predicted)
+            if rows.any():
+                gap = without_wander(log_ratio(readings[signal], predicted), *self.wander)[rows]
+                expected[rows] = predicted[rows]
+                gaps[rows] = gap / np.where(gap < 0, regression.below, regression.above)
+        return expected, gaps
+
+    def _disputes(self, group: Readings, gaps: Readings) -> Iterator[Events]:
+        """Where a group disagrees or its gap jumps, and which of its signals has moved."""
+        apart = {signal: abs(gaps[signal]) > self.agreement for signal in group}
+        disputed = np.any(list(apart.values()), axis=0)
+        jumped = np.any([abs(gaps[signal] - latest(gaps[signal])) > self.jump_size for signal in group], axis=0)
+        moves = {signal: log_ratio(column, latest(column, ~disputed)) for signal, column in group.items()}
+        steps = {signal: log_ratio(column, latest(column)) for signal, column in group.items()}
+        for signal in group:
+            yield events_of("gap", signal, apart[signal], gaps[signal])
+            lead, along = _standing_out(signal, moves, disputed)
+            yield events_of("moved", signal, ~np.isnan(lead), lead, along)
+            lead, _ = _standing_out(signal, steps, jumped)
+            yield events_of("jumped", signal, ~np.isnan(lead), lead)
+
+
+def _repeats(signal: str, column: np.ndarray, expected: np.ndarray) -> Events:
+    repeated = column == latest(column)
+    moved = np.nan_to_num(abs(log_ratio(expected, latest(expected, ~repeated))))
+    return events_of("repeated", signal, repeated, moved)
+
+
+def _standing_out(signal: str, moves: Readings, rows: np.ndarray) -> np.ndarray:
+    """At `rows`: how far `signal` moved from the others, against how far they moved from each other; and how far
+    one of them moved the same way. A companion on its own is compared with standing still."""
+    own = moves[signal][rows]
+    others = [move[rows] for name, move in moves.items() if name != signal]
+    first, second = np.nan_to_num(others[0]), np.nan_to_num(others[1]) if len(others) > 1 else 0.0
+    result = np.full((2, len(rows)), np.nan)
+    result[0, rows] = np.minimum(abs(own - first), abs(own - second)) / np.maximum(abs(first - second), STILL)
+    result[1, rows] = np.expm1(np.maximum(np.sign(own) * first, np.sign(own) * second))
+    return result

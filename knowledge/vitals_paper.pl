@@ -1,0 +1,24 @@
+% Vital signs by correlation, tree and regression alone (--method paper). Each row is judged by itself.
+%
+% The learned file gives the tree, as rules for abnormal(S, T). Each row gives these events:
+%
+%   value(S, Value)     a reading, or the signal's usual value where there is none
+%   error(S, Error)     the reading's distance from its regression, as a fraction of the predicted value
+%   zero(S), missing(S) there is no reading
+
+:- include('vitals_ranges.pl').
+
+:- setting(fault_gap/1), setting(alarm_above/1), setting(fault_above/1).
+
+fault_gap(0.1).         % an abnormal reading further than this from its prediction is a fault
+alarm_above(0.5).       % the tree's leaf decides by majority
+fault_above(0.5).
+
+query(holdsAt(verdict(S)=V, T)).
+
+holdsAt(verdict(S)=fault(gap), T) :- happensAt(error(S, Error), T), fault_gap(Gap), Error > Gap, abnormal(S, T).
+holdsAt(verdict(S)=alarm(abnormal), T) :- happensAt(error(S, Error), T), fault_gap(Gap), Error =< Gap, abnormal(S, T).
+holdsAt(verdict(S)=no_signal(detached), T) :- happensAt(zero(S), T).
+holdsAt(verdict(S)=no_signal(missing), T) :- happensAt(missing(S), T).
+
+abnormal(_, _) :- fail.   % a tree may have no abnormal leaf

@@ -1,0 +1,83 @@
+% Vital signs: what each signal is, and what is normal for it.
+%
+% These are general limits for an adult at rest, not advice for any patient. To change one, put your own
+% fact in a file and pass it with --knowledge:
+%
+%     normal_range(spo2, 88-100).
+
+:- setting(normal_range/2), setting(measures/2), setting(sudden_factor/2).
+
+% normal_range(Signal, Lowest-Highest). Both ends are normal.
+normal_range(hr, 50-110).        % beats a minute, from the ECG
+normal_range(pulse, 50-110).     % beats a minute, from the oximeter or the arterial line
+normal_range(abpsys, 90-180).    % mmHg, arterial line
+normal_range(abpdias, 45-110).
+normal_range(abpmean, 65-130).
+normal_range(nbpsys, 90-180).    % mmHg, cuff
+normal_range(nbpdias, 45-110).
+normal_range(nbpmean, 65-130).
+normal_range(papsys, 15-45).     % mmHg, pulmonary artery
+normal_range(papdias, 4-25).
+normal_range(papmean, 9-35).
+normal_range(cvp, 0-20).         % mmHg, central vein
+normal_range(resp, 8-30).        % breaths a minute
+normal_range(spo2, 90-100).      % per cent
+normal_range(temp, 35-38.5).     % degrees Celsius
+
+% A signal with no normal range is held to the range that `ec vitals learn` saw.
+limits(S, Low, High) :- normal_range(S, Low-High).
+limits(S, Low, High) :- seen_range(S, Low-High), \+ normal_range(S, _).
+
+% measures(Signal, Quantity). Signals that measure different things never vouch for each other, however
+% well they happened to correlate: a steady pressure does not show that a racing heart is a fault.
+measures(hr, heart_rate).
+measures(pulse, heart_rate).
+measures(abpsys, arterial_pressure).
+measures(abpdias, arterial_pressure).
+measures(abpmean, arterial_pressure).
+measures(nbpsys, cuff_pressure).
+measures(nbpdias, cuff_pressure).
+measures(nbpmean, cuff_pressure).
+measures(papsys, pulmonary_pressure).
+measures(papdias, pulmonary_pressure).
+measures(papmean, pulmonary_pressure).
+measures(cvp, venous_pressure).
+measures(resp, breathing).
+measures(spo2, oxygen).
+measures(temp, temperature).
+
+% sudden_factor(Quantity, Factor). A reading this many times above or below its recent level is a sudden
+% change, and a concern even inside the normal range. `other` stands for unlisted signals with companions.
+sudden_factor(heart_rate, 1.4).
+sudden_factor(arterial_pressure, 1.4).
+sudden_factor(cuff_pressure, 1.4).
+sudden_factor(pulmonary_pressure, 1.6).
+sudden_factor(other, 1.4).
+
+% also_named(Signal, Names). Case, spaces, punctuation and a unit in brackets never matter.
+also_named(hr, [heart_rate, ecg_hr]).
+also_named(pulse, [pulse_rate, pr]).
+also_named(abpsys, [abp_systolic, art_sys, sbp, sys, systolic, bp_sys, systolic_bp, bp_systolic]).
+also_named(abpdias, [abp_diastolic, abp_dia, art_dias, dbp, dia, dias, diastolic, bp_dias, diastolic_bp, bp_diastolic]).
+also_named(abpmean, [art_mean, map, mbp, bp_mean, mean_bp]).
+also_named(nbpsys, [nibp_sys]).
+also_named(nbpdias, [nibp_dias, nibp_dia]).
+also_named(nbpmean, [nibp_mean]).
+also_named(resp, [rr, resp_rate, respiration, respiration_rate, respiratory_rate]).
+also_named(spo2, [sao2, o2_sat, oxygen_saturation]).
+also_named(temp, [temperature]).
+
+% --- Learning ---------------------------------------------------------------------------------------
+
+:- setting(least_correlation/2), setting(least_readings/1), setting(tolerance_bounds/1).
+
+% Pearson's r from which two signals vouch for each other.
+least_correlation(same_quantity, 0.7).
+least_correlation(unlisted, 0.9).
+
+% Nothing is learned from fewer readings than this.
+least_readings(30).
+
+% The learned tolerance of a regression stays within these fractions of the expected value. Two signals
+% of one quantity that keep within the lower bound vouch for each other even if too steady to correlate.
+tolerance_bounds(0.05-0.3).
