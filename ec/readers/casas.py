@@ -13,7 +13,7 @@ from ec.readers.delimited import DECORATION, STRAY_QUOTE
 from ec.readers.file import NOT_UTF8, File, field, line_index, matching
 from ec.readers.sheet import Sheet
 from ec.readers.stamps import cast_iso
-from ec.readers.values import looks_like_value
+from ec.readers.values import OFF, ON, looks_like_value
 
 _START = re.compile(r'\s*"?\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"?([\sT,;]+)"?\d\d?:\d\d[\d:.Z+-]*"?(\s*[,;]|\s)')
 _LONE_QUOTE = r'^([^"]*"[^"]*")*[^"]*"[^"]*$'
@@ -101,9 +101,9 @@ def _local_times(texts: pa.Array) -> pa.Array:
 
 def _sensor_name(joined: str) -> str:
     """Of three names the first is the sensor's own. Two are areas, and only both together tell sensors apart."""
-    names = [name.strip('" ') for name in joined.split(_JOIN)]
+    names = [name for part in joined.split(_JOIN) if (name := part.strip('" '))]
     if len(names) != 2:
-        return names[0]
+        return names[0] if names and names[0] not in (ON, OFF) else ""  # the name is lost, and a label has moved up
     return names[1] if names[1].startswith(names[0]) else "_".join(names)
 
 

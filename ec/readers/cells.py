@@ -78,7 +78,7 @@ def parse_numbers(texts: pa.Array, comma_is_decimal: bool = False) -> tuple[np.n
     The other cells settle what a comma means. Failing that `comma_is_decimal` does, as for a file with semicolons.
     """
     doubtful = np.zeros(len(texts), bool)
-    if not matching(texts, NUMBER).all():
+    if comma_is_decimal or not matching(texts, NUMBER).all():
         texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")
         decimal, grouped = matching(texts, _DECIMAL_COMMA), matching(texts, _GROUPED)
         either, pointed = decimal & grouped, matching(texts, _GROUPED_BY_POINTS)
@@ -90,7 +90,7 @@ def parse_numbers(texts: pa.Array, comma_is_decimal: bool = False) -> tuple[np.n
             decimal &= ~either
         if (decimal & matching(texts, r"\.")).any():
             decimal |= pointed
-        elif says_decimal:
+        elif says_decimal or (comma_is_decimal and not (matching(texts, r"^[+-]?\d*\.\d+$") & ~pointed).any()):
             doubtful |= pointed
         from_comma = pc.replace_substring(pc.replace_substring_regex(texts, "[. '’]", ""), ",", ".")
         ungrouped = pc.if_else(grouped, pc.replace_substring_regex(texts, "[, '’]", ""), texts)

@@ -9,7 +9,19 @@ Columns = Mapping[str, Sequence[str]]
 
 TIME = (
     *("timestamp", "datetime", "date and time", "time and date", "last changed", "local time", "event time", "stamp"),
-    *("ts", "when", "recorded at", "created at", "last updated", "time utc", "utc", "zeit", "zeitstempel", "uhrzeit"),
+    *(
+        "ts",
+        "when",
+        "recorded at",
+        "created at",
+        "last updated",
+        "time utc",
+        "timestamp utc",
+        "utc",
+        "zeit",
+        "zeitstempel",
+        "uhrzeit",
+    ),
     *("t", "tick", "step", "frame"),
 )
 SENSOR = ("sensor id", "sensor name", "entity id", "entity", "device", "device id", "device name", "name", "id")
@@ -35,6 +47,7 @@ RECORDING: Columns = {
 }
 TIME_COLUMNS = frozenset({"time", "start", "end"})
 NUMBER_COLUMNS = frozenset({"number", "probability", "likelihood", "substep"})
+_STAMP, _DIGITS = re.compile(r"^\W*\d[^:]{0,20}:\d\d"), re.compile(r"\s*-?[\d.]+\s*")
 
 
 @dataclass(frozen=True)
@@ -45,7 +58,7 @@ class Header:
 
 
 def plain(name: object) -> str:
-    return re.sub(r"(?<=\S)\s*[(\[].*[)\]]\W*$|[\W_]", "", str(name).casefold())
+    return re.sub(r"(?<=\S)\s*[(\[].*[)\]]\W*$|[\W_]", "", str(name)[:200].casefold())
 
 
 def match_columns(names: Sequence[str], columns: Columns) -> dict[str, str]:
@@ -72,6 +85,9 @@ def find_header(rows: Sequence[Sequence[str]], columns: Columns) -> Header | Non
     """The row that names the most columns; of those, the first of the widest. Titles and notes may stand above it."""
     known = {plain(name) for column, synonyms in columns.items() for name in (column, *synonyms)}
     scores = [(len(known.intersection(map(plain, row))), sum(map(bool, row))) for row in rows]
+    for number, row in enumerate(rows):  # data can hold words such as `start` too
+        if any(_STAMP.search(cell) or (number and _DIGITS.fullmatch(cell)) for cell in row):
+            scores[number] = (0, 0)
     if not scores or not max(scores)[0]:
         return None
     row = scores.index(max(scores))

@@ -166,15 +166,10 @@ def _body(file: File, layout: Layout, sheet: Sheet) -> Iterator[tuple[np.ndarray
 
 def _with_commas_hidden(lines: pa.Array) -> pa.Array:
     """People do not quote `coord(p1,3,4)`, so a comma inside brackets separates nothing."""
-    simple = ~matching(lines, r"""['\[]|\([^)]*\(""")
-    while (inside := matching(lines, r"\([^()]*,[^()]*\)") & simple).any():
-        hidden = pc.replace_substring_regex(lines, r"(\([^(),]*),([^()]*\))", rf"\1{_HIDDEN_COMMA}\2")
-        lines = pc.if_else(inside, hidden, lines)
-        simple &= ~matching(lines, f"({_HIDDEN_COMMA}.*){{8}}") & inside
-    rest = ~simple & matching(lines, r"[(\[].*,.*[)\]]")
-    hide = lambda found: found[0].replace(",", _HIDDEN_COMMA)  # noqa: E731
-    changed = [_ARGUMENTS.sub(hide, line) for line in lines.filter(rest).to_pylist()]
-    return pc.replace_with_mask(lines, rest, pa.array(changed, pa.string()))
+    terms = matching(lines, r"[(\[].*,.*[)\]]")
+    text = "\n".join(lines.filter(terms).to_pylist())
+    hidden = _ARGUMENTS.sub(lambda found: found[0].replace(",", _HIDDEN_COMMA), text)
+    return pc.replace_with_mask(lines, terms, pa.array(hidden.split("\n"))) if terms.any() else lines
 
 
 def _rows(numbers: np.ndarray, lines: pa.Array, separator: str, sheet: Sheet) -> tuple[np.ndarray, pa.ListArray]:

@@ -56,8 +56,10 @@ def _inside_log(sheet: Sheet, tz: str | None) -> pd.DataFrame:
     marked = rows["activity"].isin([name for name in names if _MARK.match(name)])
     paired = _paired(rows[marked], sheet)
     runs = _runs(rows.assign(activity=rows["activity"].mask(marked)))
-    for label in paired.itertuples() if len(runs) else ():  # a name between its own marks adds nothing
-        runs = runs[~((runs["activity"] == label.activity) & runs["start"].between(label.start, label.end))]
+    if len(runs) and len(paired):  # a name between its own marks adds nothing
+        runs, keys = runs.sort_values("start"), [name for name in ("episode", "activity") if name in runs]
+        around = pd.merge_asof(runs.drop(columns="end"), paired.sort_values("start"), on="start", by=keys)
+        runs = runs[~(around["end"] >= around["start"]).to_numpy()]
     return pd.concat([paired, runs])
 
 

@@ -1,6 +1,7 @@
 """Sensor logs of every form, as one table: [episode,] time, sensor, value, number."""
 
 import logging
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -85,6 +86,8 @@ def assemble(
 
     log = rows[[name for name in ("episode", "time", "sensor", "value", "number") if name in rows]]
     log = log.assign(sensor=compact(log["sensor"].array), value=compact(log["value"].array)).reset_index(drop=True)
+    if any(sheet.file != FRAME for sheet in sheets):
+        _mention_lookalikes(log["sensor"].cat.categories)
     log.attrs = attrs | {"about": attrs.get("about", {}) | {k: v for sheet in sheets for k, v in _about(sheet).items()}}
     return Reading(log, sheets, +dropped)
 
@@ -148,8 +151,7 @@ def _with_values(rows: pd.DataFrame, sheets: Sequence[Sheet], wiring: Wiring) ->
     values = interpret(sensors, rows["value"].array, wiring.analog, comma_is_decimal)
     unusable = np.zeros(len(rows), bool)
     for part, sheet in enumerate(sheets) if values.damaged.any() or values.doubtful.any() else ():
-        # Home Assistant's states are whatever it says, and a log read before has been checked.
-        trusted = sheet.form.startswith(home_assistant.FORM) or "number" in sheet
+        trusted = "number" in sheet  # a log that was read before, when more of it may have been in view
         for bad, reason in ((values.damaged & (not trusted), "is not a value"), (values.doubtful, TWO_NUMBERS)):
             bad = bad & (rows["part"] == part).to_numpy()
             sheet.lenient = reason != TWO_NUMBERS  # that would lose just a sensor's large readings
@@ -188,6 +190,14 @@ def _mention_autumn(rows: pd.DataFrame, sheets: Sequence[Sheet]) -> None:
     for row in back[night & (after.floor("h") == before.floor("h"))][:1]:
         place = Place(sheets[rows["part"].iloc[row]].file, int(rows.index[row]))
         logger.warning(describe("warning", "the clocks seem to go back an hour here", place, GIVE_TZ))
+
+
+def _mention_lookalikes(names: pd.Index) -> None:
+    first: dict[str, str] = {}
+    for name in names:
+        if (other := first.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)) != name:
+            hint = "if they are one, give one as the former_name of the other in the sensors table"
+            logger.warning(describe("warning", f"{other!r} and {name!r} are read as two sensors", hint=hint))
 
 
 def _about(sheet: Sheet) -> dict[str, str]:

@@ -9,7 +9,7 @@ import pandas as pd
 from ec.errors import InputError
 from ec.readers import casas, home_assistant, rtec
 from ec.readers.cells import spread
-from ec.readers.columns import RECORDING
+from ec.readers.columns import RECORDING, plain
 from ec.readers.delimited import find_layout, read_delimited
 from ec.readers.file import HEAD_LINES, PARQUET, SQLITE, WORKBOOK, File, OneSource, reading
 from ec.readers.sheet import FRAME, Sheet
@@ -38,15 +38,22 @@ def open_recording(source: OneSource, example: str, fluents: Collection[str] | N
         sheet.found["time"] = sheet.found.pop("date")
     if "time" not in sheet and "end" not in sheet and "start" in sheet and "activity" not in sheet:
         sheet.found["time"] = sheet.found.pop("start")
-    if "sensor" in sheet and "event" in sheet:  # then the events are either terms or the sensors' values
-        events = sheet["event"][:200].dropna().astype("str")
-        if "value" not in sheet and events.map(looks_like_value).any():
-            sheet.found["value"] = sheet.found.pop("event")
-        elif "value" in sheet and not events.str.contains("[(=]").any():
-            del sheet.found["event"]
+    if "sensor" in sheet and "event" in sheet:
+        _settle_event_column(sheet)
     if home_assistant.is_download(sheet):
         sheet.form = f"{home_assistant.FORM} download"
     return sheet
+
+
+def _settle_event_column(sheet: Sheet) -> None:
+    """Beside a sensor column, `event` holds terms, or the sensors' values, or just a remark."""
+    events = sheet["event"][:HEAD_LINES].dropna().astype("str")
+    if "probability" in sheet or events.str.contains("[(=]").any():
+        return
+    if "value" in sheet:
+        del sheet.found["event"]
+    elif plain(sheet.found["sensor"]) != "id" and sum(map(looks_like_value, events)) >= len(events) / 2:
+        sheet.found["value"] = sheet.found.pop("event")
 
 
 def _open_file(file: File, example: str, fluents: Collection[str] | None) -> Sheet:
@@ -58,11 +65,11 @@ def _open_file(file: File, example: str, fluents: Collection[str] | None) -> She
             return home_assistant.read_history(file, document)
         return json_sheet(file, RECORDING, document)
     if "\0" not in file.top[0] and not file.head.startswith((PARQUET, WORKBOOK)):
-        if rtec.is_rtec(file):
-            return rtec.read_rtec(file, fluents)
         layout = find_layout(file, RECORDING)
         if layout and len(layout.header.found) > 1:
             return read_delimited(file, layout)
+        if rtec.is_rtec(file):
+            return rtec.read_rtec(file, fluents)
         if shape := casas.find_shape(file):
             return casas.read_casas(file, shape)
     return file_sheet(file, RECORDING, example)

@@ -27,13 +27,13 @@ logger = logging.getLogger(__name__)
 
 MOST_TICKS = 20_000_000
 MOST_FIELDS = 64
-_ROW = r"^\s*[^|\d\s][^|]*\|\s*-?\d{1,18}\s*\|\s*-?\d{1,18}\s*(\||$)"
+_ROW = r"^ *[^|0-9 ][^|]*(\| *-?[0-9]{1,18} *){2}(\| *[^| ][^|]*)*[| ]*$"
 _TRUTH = {"true", "false"}
 
 
 def is_rtec(file: File) -> bool:
     lines = [line for line in file.top if not re.search(DECORATION, line)]
-    return bool(lines) and bool(re.match(_ROW, lines[0]))
+    return bool(lines) and 2 * sum(bool(re.match(_ROW, line)) for line in lines) >= len(lines)
 
 
 def read_rtec(file: File, fluents: Collection[str] | None = None) -> Sheet:
@@ -42,7 +42,7 @@ def read_rtec(file: File, fluents: Collection[str] | None = None) -> Sheet:
     for numbers, lines in file.blocks():
         sound = matching(lines, _ROW) & (pc.count_substring(lines, "|").to_numpy() < MOST_FIELDS)
         sheet.reject_lines(numbers[~sound & ~matching(lines, DECORATION)], "this is not name|arrival|time|...")
-        blocks.append((numbers[sound], pc.split_pattern(lines.filter(sound), "|")))
+        blocks.append((numbers[sound], pc.split_pattern(pc.ascii_rtrim(lines.filter(sound), "| "), "|")))
     sheet.reject_lines(file.undecoded, NOT_UTF8)
     numbers, rows = np.concatenate([block[0] for block in blocks]), pa.concat_arrays([block[1] for block in blocks])
     rows = pa.ListArray.from_arrays(rows.offsets, pc.utf8_trim_whitespace(rows.values))

@@ -3,6 +3,7 @@
 import difflib
 import logging
 import re
+import unicodedata
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -123,7 +124,8 @@ def _read_one(source: OneSource, warn: bool) -> pd.DataFrame:
 
 def _keyword(text: str) -> str:
     """`Living Room` as rules spell it. Anything but plain words stays as typed."""
-    return re.sub(r"[ -]+", "_", text.lower()) if re.fullmatch(r"[A-Za-z][A-Za-z0-9_ -]*", text) else text
+    words = unicodedata.normalize("NFKC", text).removesuffix(".")
+    return re.sub(r"[ -]+", "_", words.lower()) if re.fullmatch(r"[A-Za-z][A-Za-z0-9_ -]*", words) else text
 
 
 def _names(cell: object) -> list[str]:

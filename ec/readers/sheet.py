@@ -1,6 +1,7 @@
 """A table as it stands in a file, and its columns as text, numbers and times."""
 
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -142,6 +143,8 @@ class Sheet:
             parsed = [self._counted(name, tz, name == optional) for name in names]
         else:
             stamps = self._stamps(columns, day_first)
+            if re.search(r"(?i)(\b|_)(utc|gmt)(?![a-z+-])", self.found.get(names[0], names[0])):  # the header says so
+                stamps = Stamps(stamps.clock, np.where(stamps.offsets == NO_OFFSET, 0, stamps.offsets))
             self.local_stamps = bool((stamps.offsets == NO_OFFSET).all())
             size = len(self.cells)
             parts = [Stamps(*(part[k * size : (k + 1) * size] for part in stamps)) for k in range(len(names))]

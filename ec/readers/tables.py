@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ec.errors import InputError, Place
 from ec.readers.columns import Columns, distinct, find_header, match_columns
-from ec.readers.delimited import find_layout, read_delimited
+from ec.readers.delimited import DECORATION, find_layout, read_delimited
 from ec.readers.file import (
     HEAD_LINES,
     NOT_UTF8,
@@ -112,12 +112,12 @@ def _workbook(file: File, columns: Columns) -> Sheet | None:
 
 
 def is_json(file: File) -> bool:
-    return bool(re.match(r'\s*(\{\s*"|\[\s*[\[\]{])', "".join(file.top[:20])))
+    return bool(re.match(r'\s*\[\s*[\[\]{]|(.*\n){0,3}\s*\{\s*"', "\n".join(file.top)))
 
 
 def json_document(file: File) -> list[Any] | None:
     """The list that a JSON file holds, or None for JSON Lines."""
-    if "".join(file.top).lstrip().startswith("{"):
+    if not "".join(file.top).lstrip().startswith("["):
         return None
     try:
         return json.loads(file.read())
@@ -131,7 +131,7 @@ def json_sheet(file: File, columns: Columns, document: list[Any] | None) -> Shee
     records: dict[int, Any] = dict(enumerate(document or (), 1))
     for numbers, lines in file.blocks() if document is None else ():
         for number, line in zip(numbers.tolist(), lines.to_pylist(), strict=True):
-            if line.strip():
+            if not re.search(DECORATION, line):
                 try:
                     records[number] = json.loads(line)
                 except (ValueError, RecursionError):

@@ -18,12 +18,14 @@ WORDS = {
 }
 # States that come between on and off, however seldom.
 STATES = ("opening", "closing", "stopped", "playing", "paused", "idle", "standby", "buffering", "online", "jammed")
-# Any other word is damage if it is at most this share of a sensor's values.
-RARE = 0.1
+# Any other word is damage if it comes at most this often, and such words are at most this share of a sensor's values.
+RARE_COUNT, RARE_SHARE = 5, 0.1
 _GARBLED_WORD = r"^(o|of|ope|clos?|(on|off?|open|close|present|absent)(.{1,2}|on|off|[^a-z].*|.\d.*)|o.n|o.ff|of.f)$"
 _GARBLED_NUMBER = r"^[+-]?(\.?\d|inf$|infinity$)|^#"
 # Home Assistant's entities whose 0 and 1 are amounts.
 _MEASURES = r"^(sensor|number|input_number|counter|zone)\."
+# And those that have states of their own.
+_STATEFUL = r"^(sensor|climate|cover|fan|humidifier|lock|media_player|(input_)?select|valve|water_heater|weather)\."
 
 
 class Values(NamedTuple):
@@ -66,9 +68,13 @@ def interpret(
 
     damaged = np.zeros(len(cells), bool)
     if unknown.any():
-        rare = per_sensor(other) <= RARE * per_sensor(np.ones(len(texts), bool))
+        rows = per_sensor(np.ones(len(texts), bool))
+        seldom = unknown & (np.bincount(cells.codes.astype(np.int32) + 1, minlength=len(texts) + 1)[1:] <= RARE_COUNT)
+        regular = per_sensor(other) <= RARE_SHARE * rows
+        regular &= ~matching(strings(sensors.categories), _STATEFUL) | (per_sensor(numeric) > rows / 2)
         wordless = per_sensor(unknown & ~garbled_word) == 0
-        for kinds, suspects in ((unknown, rare), (garbled_word, wordless), (garbled_number, per_sensor(numeric) > 0)):
+        suspicions = (seldom, regular), (garbled_word, wordless | regular), (garbled_number, per_sensor(numeric) > 0)
+        for kinds, suspects in suspicions:
             damaged |= spread(kinds, cells, False) & suspects[sensors.codes]
     value = pd.Categorical.from_codes(value, states, validate=False)
     return Values(value, number, damaged, spread(doubtful, cells, False))
