@@ -7,3 +7,6 @@ from .syntax.program import parse as parse
 from .syntax.terms import quote as quote
 from .exporting import export as export
 from .inference import prepare as prepare
+from .learning import learn as learn
+from .spans import intervals as intervals
+from .explanation import explain as explain

@@ -1,0 +1,158 @@
+"""The intervals in which a fluent held."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ec import readers
+from ec.compiler.step import Step
+from ec.compiler.timeline import Calendar
+from ec.errors import InputError, Place, describe
+from ec.inference import Compiled
+from ec.problem import Events, Problem, gather
+from ec.prolog.unification import Refusal
+from ec.runtime.rows import names
+from ec.spans.axis import Axis
+from ec.spans.history import histories
+from ec.spans.profile import Spans, above, credible, maximal
+from ec.syntax.program import Knowledge
+from ec.syntax.terms import Var
+
+logger = logging.getLogger(__name__)
+
+METHODS = ("threshold", "piec", "piec-all")
+MOST_OVERLAPPING = 500  # intervals of one fluent that share a tick; each needs bits of its own
+
+
+def intervals(
+    knowledge: Knowledge,
+    events: Events = None,
+    *,
+    queries: str | Sequence[str] = (),
+    threshold: float = 0.5,
+    method: str = "threshold",
+    between: tuple[Any, Any] | None = None,
+    mode: str = "smooth",
+    means_only: bool = False,
+    **given: Any,
+) -> pd.DataFrame:
+    """When the queries held, as `[episode,] start, end, fluent, value, probability, throughout, sometime, open`.
+
+    An interval runs from `start` up to `end`, and `probability` is its mean. `between` is an interval of your own to
+    report on instead. `given` is as for `run`.
+    """
+    if method not in METHODS or mode not in ("smooth", "filter"):
+        hint = f"the methods are {', '.join(METHODS)}; the modes are smooth and filter"
+        raise InputError(f"there is no {f'mode {mode}' if method in METHODS else f'method {method}'}", hint=hint)
+    if not 0 < threshold <= 1:
+        raise InputError(f"the threshold is a probability above 0, not {threshold:g}")
+    problem = _asking(gather(knowledge, events, queries=queries, **given), only_given=bool(queries))
+    calendar = problem.stream.timeline.calendar
+    if method == "piec-all" and calendar.wall_clock:
+        raise InputError("on a log with dates and times, overlapping intervals have no end", hint="use --method piec")
+    times = None if between is None else _times(calendar, between)
+    compiled = Compiled(problem, mode)
+    results = compiled.execution.run(compiled.mode)
+    labels = _labels(compiled.step)
+    axes = {n: Axis(problem.stream, compiled.step.answers[n].lasting, results.series[n]) for n in labels}
+    spans = {n: axis.between(*times) if times else _find(axis, threshold, method) for n, axis in axes.items()}
+    spans = {number: found for number, found in spans.items() if len(found.start)}
+    if times and axes and not spans:
+        raise InputError("this interval does not lie within the recording", Place("--between"), "--until runs further")
+    table = _tabulate(compiled, labels, axes, spans, means_only)
+    for read in problem.tables[-1:]:
+        table = readers.as_written(table, read)
+    table.attrs["log_likelihood"] = results.log_likelihood
+    return table
+
+
+def _asking(problem: Problem, only_given: bool) -> Problem:
+    """The problem with just the queries that range over time."""
+    queries = [each for each in problem.statements.queries if each.clause.source.name == "--query" or not only_given]
+    ranging = [query for query in queries if type(query.time) is Var]
+    if len(ranging) < (len(queries) if only_given else 1):
+        hint = "ask with a variable for the time, as in --query 'holdsAt(awake, T)'"
+        raise InputError("a query for one time, or with no time, has no intervals", hint=hint)
+    return replace(problem, statements=replace(problem.statements, queries=ranging))
+
+
+def _times(calendar: Calendar, between: tuple[Any, Any]) -> tuple[int, int]:
+    try:
+        start, end = (int(calendar.numbers([int(t) if str(t).isdecimal() else t])[0]) for t in between)
+    except Refusal as refusal:
+        raise InputError(refusal.message, Place("--between"), refusal.hint) from None
+    if start >= end:
+        raise InputError("an interval ends after it starts", Place("--between"))
+    return start, end
+
+
+def _labels(step: Step) -> dict[int, tuple[str, str]]:
+    """The answers that can have intervals, each once, in the order of their names."""
+    found = {names(answer.goal): number for number, answer in enumerate(step.answers)}
+    instants = [
+        label for label, number in found.items() if not step.answers[number].lasting and step.stream.timeline.stride > 1
+    ]
+    if instants:
+        message = f"{instants[0][0]} is true only at instants of this log, so it has no intervals"
+        hint = "keep it in a fluent, with initiatedAt and terminatedAt"
+        if len(instants) == len(found):
+            raise InputError(message, hint=hint)
+        logger.warning(describe("warning", message, hint=hint))
+    return {found[label]: label for label in sorted(found.keys() - instants)}
+
+
+def _find(axis: Axis, threshold: float, method: str) -> Spans:
+    reached = above(axis.profile, threshold, axis.known.start)
+    if method == "threshold":
+        return reached
+    found = []
+    for episode in np.unique(axis.episodes(reached.start)):  # a mean reaches the threshold only if some value does
+        profile = axis.profile.within(axis.known.start[episode], axis.known.end[episode])
+        spans = maximal(profile, threshold, every=method == "piec-all")
+        found.append(spans if method == "piec-all" else credible(profile, spans))
+    return Spans.joined(found)
+
+
+def _tabulate(
+    compiled: Compiled,
+    labels: dict[int, tuple[str, str]],
+    axes: dict[int, Axis],
+    spans: dict[int, Spans],
+    means_only: bool,
+) -> pd.DataFrame:
+    extremes = {number: np.array(axes[number].profile.extremes(found)) for number, found in spans.items()}
+    held = {} if means_only else extremes | _uncertain_histories(compiled, spans)
+    kinds = {"episode": int, "start": int, "end": int, "fluent": "str", "value": "str", "probability": float}
+    kinds |= ({} if means_only else {"throughout": float, "sometime": float}) | {"open": bool}
+    pieces = [pd.DataFrame(columns=list(kinds)).astype(kinds)]
+    for number, found in spans.items():
+        columns = axes[number].columns(found) | dict(zip(("fluent", "value"), labels[number], strict=True))
+        means = axes[number].profile.sums(found) / (found.end - found.start)
+        columns["probability"] = means.astype(float).clip(*extremes[number])
+        if not means_only:
+            columns["throughout"], columns["sometime"] = held[number].clip(0, 1)
+        pieces.append(pd.DataFrame(columns))
+    table = pd.concat(pieces).sort_values(["episode", "start"], kind="stable", ignore_index=True)
+    timeline = compiled.step.stream.timeline
+    table = table.assign(**{name: timeline.calendar.times(table[name].to_numpy()) for name in ("start", "end")})
+    if timeline.episodes is None:
+        return table.drop(columns="episode")
+    return table.assign(episode=timeline.episodes.take(table["episode"]))
+
+
+def _uncertain_histories(compiled: Compiled, spans: dict[int, Spans]) -> dict[int, np.ndarray]:
+    """For a certain fluent, the lowest and the highest value already say whether it held throughout, and at all."""
+    certain = compiled.execution.plan.certainty.is_certain
+    spans = {number: found for number, found in spans.items() if not certain(compiled.step.answers[number].after)}
+    hint = "--means-only leaves out the probabilities of holding throughout and at some time"
+    for found in spans.values():
+        if (np.searchsorted(found.start, found.end) - np.arange(len(found.end))).max() > MOST_OVERLAPPING:
+            raise InputError(f"more than {MOST_OVERLAPPING} intervals of one fluent overlap", hint=hint)
+    try:
+        return histories(compiled, spans) if spans else {}
+    except InputError as error:
+        raise InputError(error.message, error.place, hint) from None
