@@ -85,10 +85,11 @@ class Life:
         if self.carer:  # the carer cooks while the resident waits at the table
             self.resident.go("table")
             self.carer.spot, self.carer.now = "table", self.resident.now + 5
-            seated = self.resident.now
             self.cook(self.carer, cooking_minutes)
-            self.rest(self.carer.now + self.about(15 * MINUTE))
-            self.labels.append((max(seated, self.carer.now), self.resident.now, "eat"))
+            self.rest(self.carer.now)
+            if not self.needs("transfer", "mobility", "feeding"):
+                self.carer_leaves()
+            self.rest(self.resident.now + self.about(18 * MINUTE), "eat")
         else:
             with self.doing(f"cook_{name}", "kitchen"):
                 self.cook(self.resident, cooking_minutes)

@@ -1,0 +1,5 @@
+"""Barthel scores from sensors, wearables, recognised activities and carers' reports."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,9 @@
+from .explanation import explain as explain
+from .knowledge import coverage as coverage
+from .scoring import Scoring as Scoring
+from .scoring import barthel as barthel
+from .scoring import score as score
+from .summary import changes as changes
+from .summary import total_distribution as total_distribution
+from .summary import totals as totals
+from .summary import weekly as weekly

@@ -1,0 +1,51 @@
+"""The table of carers' reports."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from adl.barthel.knowledge import Knowledge
+from ec.readers import TIME_SYNONYMS, Source, read_table
+from ec.readers.file import each
+from ec.readers.sheet import Sheet
+
+COLUMNS = {
+    "time": (*TIME_SYNONYMS, "day"),
+    "date": (),
+    "item": ("activity", "adl"),
+    "level": ("score", "value", "points"),
+    "episode": (),
+}
+OTHER_NAMES = {"bowel": "bowels", "toilet": "toilet_use", "toileting": "toilet_use", "transfers": "transfer"}
+
+
+def read_reports(source: Source | None, knowledge: Knowledge, tz: str | None = None) -> pd.DataFrame:
+    """`[episode,] time, item, level`, in time order. Levels are on the 0 to 20 scale."""
+    if source is None:
+        return pd.DataFrame({"time": [], "item": pd.array([], "str"), "level": np.array([], int)})
+    tables = [_rows(read_table(one, COLUMNS, ("item", "level")), knowledge, tz) for one in each(source)]
+    return pd.concat(tables).sort_values("time", kind="stable", ignore_index=True)
+
+
+def _rows(sheet: Sheet, knowledge: Knowledge, tz: str | None) -> pd.DataFrame:
+    items = knowledge.items
+    clock = "date" if "date" in sheet and "time" not in sheet else "time"
+    sheet.require(clock, hint="reports have the columns time,item,level")
+    names = {
+        **OTHER_NAMES,
+        **{_plain(item.title): name for name, item in items.items()},
+        **{name: name for name in items},
+    }
+    item = pd.Series(sheet.text("item", required=True)).astype("str").map(_plain).map(names).astype("str")
+    sheet.reject(~item.isin(items).to_numpy(), f"is not an item; the items are {', '.join(items)}", "item")
+    level = sheet.numbers("level")
+    for name, known in items.items():
+        wrong = (item == name).to_numpy() & ~np.isin(level, range(known.top + 1))
+        sheet.reject(wrong, f"is not a level of {name}, which goes from 0 to {known.top}", "level")
+    table = pd.DataFrame({"time": sheet.times(clock, tz), "item": item, "level": level.astype(int)})
+    return table.assign(episode=sheet.text("episode", required=True)) if "episode" in sheet else table
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s-]+", "_", name.strip().lower())

@@ -1,0 +1,108 @@
+"""One score, explained down to its episodes, rules and readings."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from adl.barthel.gaps import describe_gaps
+from adl.barthel.scoring import Scoring
+from adl.barthel.wearable import CHANCES
+from ec.errors import InputError
+
+SIGNS = {
+    "door(not_the_resident)": "{} opened while the resident rested",
+    "door(newcomer)": "{} opened from outside",
+    "door(anyone)": "{} opened",
+    "second_person": "{} was used while the resident rested",
+}
+COMPANY = {"alone": "alone", "accompanied": "with somebody there", "unclear": "unclear whether alone"}
+
+
+@dataclass(frozen=True)
+class Explanation:
+    summary: str
+    episodes: pd.DataFrame  # time, finding, readings
+    gaps: list[str]
+    rules: pd.DataFrame  # place, rule
+
+    def table(self) -> pd.DataFrame:
+        """The same as rows: `part, at, text, readings`."""
+        rows: list[tuple[str | None, ...]] = [("score", None, self.summary, None)]
+        rows += [("evidence", *row) for row in self.episodes.itertuples(index=False)]
+        rows += [("gap", None, gap, None) for gap in self.gaps]
+        rows += [("rule", *row, None) for row in self.rules.itertuples(index=False)]
+        return pd.DataFrame(rows, columns=["part", "at", "text", "readings"])
+
+    def __str__(self) -> str:
+        lines = [self.summary]
+        if len(self.episodes):
+            lines += ["", "Evidence in its window:"]
+            lines += [f"  {row.time}  {row.finding}  [{row.readings}]" for row in self.episodes.itertuples()]
+        if self.gaps:
+            lines += ["", "Gaps:", *(f"  {gap}" for gap in self.gaps)]
+        if len(self.rules):
+            lines += ["", "Rules:", *(f"  {row.place}: {row.rule}" for row in self.rules.itertuples())]
+        return "\n".join(lines)
+
+
+def explain(scoring: Scoring, item: str, period: str | None = None, episode: str | None = None) -> Explanation:
+    """Why `item` has its score in `period`, by default the last."""
+    items, windows = scoring.knowledge.items, scoring.windows
+    if item not in items:
+        raise InputError(f"there is no item {item!r}", hint=f"the items are {', '.join(items)}")
+    number = _period_number(windows.periods, period, episode)
+    row = scoring.scores.iloc[number * len(items) + list(items).index(item)]
+    episodes, reports, gaps = (table[(table.number == number) & (table.item == item)] for table in windows[1:])
+
+    summary = f"{items[item].title}, {row.period}: "
+    if row.status == "assessed":
+        summary += f"level {row.level} of {items[item].top} ({items[item].wording[row.level].lower()})"
+        summary += f", with probability {row[f'g{row.level}']:.2f}. Soft score {row.soft}."
+    else:
+        summary += "not assessed."
+    summary += f" Note: {row.note}." if pd.notna(row.note) else ""
+
+    evidence = [(report.time, f"a carer reports level {report.level}", "report") for report in reports.itertuples()]
+    for one in episodes.itertuples():
+        evidence.append((one.time, *(_ambient(one, scoring) if one.source == "ambient" else _worn(one))))
+    table = pd.DataFrame(sorted(evidence, key=lambda line: line[0]), columns=["time", "finding", "readings"])
+    table["time"] = table.time.astype("str").str[:19]
+    return Explanation(summary, table, list(describe_gaps(gaps)), _rules(scoring, number, row, episodes))
+
+
+def _period_number(periods: pd.DataFrame, period: str | None, episode: str | None) -> int:
+    if episode is not None:
+        periods = periods[periods.episode.astype("str") == str(episode)]
+    chosen = periods if period is None else periods[periods.period.astype("str") == str(period)]
+    if chosen.empty:
+        hint = f"the periods run from {periods.period.iloc[0]} to {periods.period.iloc[-1]}" if len(periods) else ""
+        raise InputError(
+            f"there is no period {period}" if len(periods) else f"there is no episode {episode}", hint=hint
+        )
+    if period is not None and len(chosen) > 1:
+        raise InputError(f"several episodes have the period {period}", hint="name one with --episode")
+    return int(chosen.index[-1])
+
+
+def _ambient(episode: Any, scoring: Scoring) -> tuple[str, str]:
+    """The verdict on company, and the readings behind it: the one that showed the episode, and the signs around it."""
+    readings = [episode.sensor]
+    if episode.company != "alone" and scoring.ambient:
+        signs = scoring.ambient.signs
+        signs = signs[signs.episode == episode.episode]
+        after = signs.time.searchsorted(episode.time, "right")
+        for sign in signs.iloc[max(after - 1, 0) : after + 1].itertuples():
+            if sign.event in SIGNS:
+                when = f"{sign.time:%H:%M}" if isinstance(sign.time, pd.Timestamp) else sign.time
+                readings.append(f"{SIGNS[sign.event].format(sign.sensor)} at {when}")
+    return f"{COMPANY[episode.company]} (chance of company {episode.p_company:.2f})", "; ".join(readings)
+
+
+def _worn(episode: Any) -> tuple[str, str]:
+    chances = [getattr(episode, column) for column in CHANCES["graded"]]
+    return ", ".join(f"level {level}: {p:.2f}" for level, p in enumerate(chances) if p >= 0.005), "wearables"
+
+
+def _rules(scoring: Scoring, number: int, row: pd.Series, episodes: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(columns=["place", "rule"])

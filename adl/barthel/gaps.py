@@ -1,0 +1,77 @@
+"""When the record cannot be believed: sensor faults, outages and absences."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import pandas as pd
+
+from adl.barthel.knowledge import Knowledge
+
+if TYPE_CHECKING:
+    from fault.sensors import Rules
+
+COLUMNS = ["episode", "sensor", "cause", "start", "end", "open", "probability", "story"]
+
+
+class Health(NamedTuple):
+    gaps: pd.DataFrame  # COLUMNS. `sensor` is empty for the whole home; an `open` gap ends with the log
+    unchecked: list[str]  # sensors whose faults could go unnoticed
+
+
+def sensor_health(
+    log: pd.DataFrame, sensors: pd.DataFrame, rules: "Rules | str | Path | None", knowledge: Knowledge
+) -> Health:
+    """Diagnose each recording of `log`. With no rules, they are learned from its start."""
+    from fault.sensors import diagnose  # slow to import, and wearables alone have no use for it
+
+    tables, unchecked = [], set()
+    for episode, recording in log.groupby("episode", observed=True):
+        found = [_unavailable(recording)]
+        if log.time.dtype.kind == "i":
+            unchecked |= set(sensors.sensor)
+        else:
+            diagnosis = diagnose(recording.drop(columns="episode"), rules, sensors, knowledge=knowledge.extra)
+            found.append(diagnosis.alarms.rename(columns={"fault": "cause", "onset": "start", "cleared": "end"}))
+            found.append(diagnosis.away.assign(cause="away"))
+            unchecked |= set(diagnosis.coverage.sensor[~diagnosis.coverage.covered])
+        tables += [table.assign(episode=episode) for table in found]
+    return Health(as_gaps(tables, log), sorted(unchecked))
+
+
+def as_gaps(tables: list[pd.DataFrame], recording: pd.DataFrame) -> pd.DataFrame:
+    """Tables of stretches as one, with COLUMNS. A stretch with no end is open, and runs to the end of its recording."""
+    tables = [table for table in tables if len(table)]
+    gaps = (pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()).reindex(columns=COLUMNS)
+    gaps["open"] = gaps.end.isna() | gaps.open.eq(True)
+    if gaps.open.any():
+        last = recording.groupby("episode", observed=True).time.max()
+        gaps["end"] = gaps.end.astype(object).mask(gaps.open, gaps.episode.astype(object).map(last))
+    types = {"episode": recording.episode.dtype, "start": recording.time.dtype, "end": recording.time.dtype}
+    gaps = gaps.astype({**types, "sensor": "str", "cause": "str", "story": "str", "probability": float})
+    return gaps.sort_values(["episode", "start"], ignore_index=True)
+
+
+def on_everything(gaps: pd.DataFrame) -> pd.Series:
+    """Which gaps bear on every item, and not only on those of one sensor."""
+    return gaps.sensor.isna() | (gaps.cause == "overlong")
+
+
+def describe_gaps(gaps: pd.DataFrame) -> pd.Series:
+    """Such as `bed silent since 2025-04-02 07:10`."""
+    cause = gaps.cause.replace(
+        {"away": "away from home", "welfare": "no sign of life", "overlong": "on without a break"}
+    )
+    start, end = (gaps[name].astype("str").str[:16] for name in ("start", "end"))
+    when = (" since " + start).where(gaps.open.astype(bool), " from " + start + " to " + end)
+    return (gaps.sensor + " ").fillna("") + cause + when
+
+
+def _unavailable(log: pd.DataFrame) -> pd.DataFrame:
+    """The stretches in which a sensor itself said that it was unavailable."""
+    rows = log[log.sensor.isin(log.sensor[log.value == "unavailable"].unique())]
+    down = rows.value == "unavailable"
+    rows = rows[down != down.groupby(rows.sensor, observed=True).shift(fill_value=False)]
+    rows = rows.assign(end=rows.groupby("sensor", observed=True).time.shift(-1))[rows.value == "unavailable"]
+    return pd.DataFrame(
+        {"sensor": rows.sensor.astype("str"), "cause": "unavailable", "start": rows.time, "end": rows.end}
+    )

@@ -1,0 +1,89 @@
+"""The Barthel knowledge files, loaded a stage at a time, and the facts that Python reads from them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+import ec
+from ec.readers import Source, read_sensors, sensor_facts
+from ec.syntax.terms import list_items
+
+STAGES = ("scale", "posture", "wearable", "ambient", "company", "day", "trend")
+MOST_LEVELS = 4
+
+
+class Item(NamedTuple):
+    title: str
+    wording: list[str]  # of each level, from 0
+    window_days: int
+
+    @property
+    def top(self) -> int:
+        return len(self.wording) - 1
+
+
+class Knowledge:
+    """The bundled Barthel files, with the user's files added or put in their place."""
+
+    def __init__(self, extra: Sequence[str | Path] = ()) -> None:
+        self.extra = [Path(file) for file in ([extra] if isinstance(extra, str | Path) else extra)]
+        self._programs: dict[str, ec.Program] = {}
+
+    def stage(self, name: str) -> ec.Program:
+        if name not in self._programs:
+            self._programs[name] = ec.bundled(list(dict.fromkeys([file_of("scale"), file_of(name)])), self.extra)
+        return self._programs[name]
+
+    def setting(self, stage: str, name: str, *key: str) -> Any:
+        """The last argument of the fact `name(key..., Value)`."""
+        for *arguments, value in self.stage(stage).facts(name, len(key) + 1):
+            if tuple(arguments) == key:
+                return value
+        raise ec.InputError(f"{file_of(stage)} needs a fact {name}({', '.join([*key, '...'])})")
+
+    def pairs(self, stage: str, name: str) -> dict[Any, Any]:
+        """The facts `name(Key, Value)`."""
+        return {fact[0]: fact[1] for fact in self.stage(stage).facts(name, 2)}
+
+    @cached_property
+    def items(self) -> dict[str, Item]:
+        items = {
+            name: Item(str(title), list(map(str, list_items(wording)[0])), self.setting("scale", "window_days", name))
+            for name, title, wording in self.stage("scale").facts("item", 3)
+        }
+        if not items:
+            raise ec.InputError(f"{file_of('scale')} has no item(Item, Title, Levels) facts")
+        for name, item in items.items():
+            if not 2 <= len(item.wording) <= MOST_LEVELS:
+                raise ec.InputError(f"the item {name} must have from 2 to {MOST_LEVELS} levels")
+            if not isinstance(item.window_days, int) or not 1 <= item.window_days <= 31:
+                raise ec.InputError(f"window_days({name}, ...) must be a whole number from 1 to 31")
+        return items
+
+    @property
+    def needs(self) -> pd.Series:
+        """For each item, what a home would need to show it."""
+        needs = self.pairs("ambient", "needs")
+        return pd.Series({item: needs.get(item, "a carer's report") for item in self.items}, dtype="str")
+
+    def for_home(self, sensors: Source) -> ec.Program:
+        """The ambient rules, with a home's sensors."""
+        return self.stage("ambient") + ec.parse(sensor_facts(read_sensors(sensors)), "<sensors>")
+
+
+def file_of(stage: str) -> str:
+    return f"barthel_{stage}.pl"
+
+
+def coverage(sensors: Source, knowledge: Sequence[str | Path] = ()) -> pd.DataFrame:
+    """Which items a home's sensors can show: `item, shown, sensors, needs`."""
+    known = Knowledge(knowledge)
+    shows = sorted(set(known.for_home(sensors).facts("shows", 2)))
+    rows = []
+    for item, needs in known.needs.items():
+        names = [sensor for sensor, shown in shows if shown == item]
+        rows.append((item, bool(names), ", ".join(names), "" if names else needs))
+    return pd.DataFrame(rows, columns=["item", "shown", "sensors", "needs"])

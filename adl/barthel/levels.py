@@ -1,0 +1,102 @@
+"""The table of scores: a row per period and item."""
+
+import numpy as np
+import pandas as pd
+
+import ec
+from adl.barthel.gaps import describe_gaps
+from adl.barthel.knowledge import MOST_LEVELS, Knowledge
+from adl.barthel.streams import arguments_of
+from adl.barthel.wearable import CHANCES
+from adl.barthel.windows import Windows, window_events
+
+QUERIES = ["holdsAt(level(Scale, Item)=Level, T)", "holdsAt(source(Source, Item), T)"]
+ROW = ["number", "item"]
+
+
+def levels(windows: Windows, needs: pd.Series, knowledge: Knowledge) -> pd.DataFrame:
+    """`needs` says, for each item that no sensor of the home can show, what it would take."""
+    answers = ec.run(knowledge.stage("day"), window_events(windows), queries=QUERIES)
+    answers = answers.rename(columns={"episode": "number"})
+    rows = pd.MultiIndex.from_product([windows.periods.index, list(knowledge.items)], names=ROW)
+    found = answers.join(arguments_of(answers.fluent, "level", "scale", "item"), how="inner")
+    graded, guideline, sensed = (_chances(found[found.scale == scale], rows) for scale in (*CHANCES, "sensors"))
+
+    sources = answers.join(arguments_of(answers.fluent, "source", "source", "item"), how="inner")
+    sources = sources[sources.probability >= 0.5].sort_values("source")
+    assessed = guideline.notna().all(axis=1)
+    counts = windows.episodes.groupby(ROW).size().reindex(rows, fill_value=0)
+    table = pd.DataFrame(
+        {
+            "status": np.where(assessed, "assessed", "not_assessed"),
+            "soft": soft_scores(graded, knowledge.setting("scale", "soft_cutoff")),
+            "level": _likeliest(guideline),
+            **dict(graded.set_axis(CHANCES["graded"], axis=1).items()),
+            **dict(guideline.set_axis(CHANCES["guideline"], axis=1).items()),
+            "episodes": counts.astype("Int64").where(assessed),
+            "source": ("+" + sources.source).groupby([sources.number, sources.item]).sum().str[1:].reindex(rows),
+            "sensor_level": _likeliest(sensed),
+            "reported_level": windows.reports.groupby(ROW)["level"]
+            .last()
+            .astype("Int64")
+            .reindex(rows)
+            .where(assessed),
+        },
+        index=rows,
+    )
+    table["note"] = _notes(table, windows, needs)
+    return table.reset_index().join(windows.periods[["episode", "period"]], on="number")
+
+
+def _chances(answers: pd.DataFrame, rows: pd.MultiIndex) -> pd.DataFrame:
+    """A column for each level. A row with no level at all is empty."""
+    answers = answers.assign(level=answers.value.astype("str").astype(int))
+    chances = answers.groupby([*ROW, "level"]).probability.sum().unstack(fill_value=0.0)
+    chances = chances.reindex(index=rows, columns=range(MOST_LEVELS), fill_value=0.0).astype(float)
+    total = chances.sum(axis=1)
+    return chances.div(total.where(total >= 0.5), axis=0)
+
+
+def _likeliest(chances: pd.DataFrame) -> pd.Series:
+    return pd.Series(chances.fillna(0).to_numpy().argmax(axis=1), chances.index, "Int64").where(chances[0].notna())
+
+
+def soft_scores(chances: pd.DataFrame, cutoff: float) -> pd.Series:
+    """`a->b` where the runner-up level `b` has at least `cutoff`, else `a`."""
+    values = chances.fillna(0).to_numpy()
+    first, second = np.argsort(-values, axis=1, kind="stable")[:, :2].T
+    weight = values[np.arange(len(values)), second]
+    soft = pd.Series(first, chances.index).astype("str")
+    soft = soft.mask((weight >= cutoff - 1e-12) & (weight > 0), soft + "->" + second.astype(str))
+    return soft.where(chances[0].notna())
+
+
+def _notes(table: pd.DataFrame, windows: Windows, needs: pd.Series) -> pd.Series:
+    """Why an item was not assessed, or what makes its score less certain. The first reason that applies is given."""
+    rows = table.index
+    number, item = (rows.get_level_values(name) for name in ROW)
+    missing = table.status == "not_assessed"
+    gaps = windows.gaps.assign(text=describe_gaps(windows.gaps)).drop_duplicates([*ROW, "text"])
+    gap = ("; " + gaps.text).groupby([gaps.number, gaps.item]).sum().str[2:].reindex(rows)
+    seen = rows.isin(pd.MultiIndex.from_frame(windows.episodes[ROW]))
+    differ = (table.sensor_level != table.reported_level).fillna(False)
+    both = (
+        "a carer reports "
+        + table.reported_level.astype("str")
+        + ", the sensors suggest "
+        + table.sensor_level.astype("str")
+    )
+    reasons = [
+        (windows.periods.away.to_numpy()[number], "away from home"),
+        (differ, both),
+        (missing & item.isin(needs.index) & ~seen, "needs " + pd.Series(item.map(needs), rows, "str")),
+        (missing & gap.notna(), gap),
+        (missing & ~windows.periods.seen.to_numpy()[number], "no activity seen in this period"),
+        (missing & seen, "seen, but unclear whether alone"),
+        (missing, "not seen in its window"),
+        (gap.notna() & table.source.str.contains("ambient"), "less certain: " + gap),
+    ]
+    notes = pd.Series(None, rows, "str")
+    for applies, note in reversed(reasons):
+        notes = notes.mask(np.asarray(applies, bool), note)
+    return notes

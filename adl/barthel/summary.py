@@ -1,0 +1,116 @@
+"""The total of the index, and its trend."""
+
+from collections.abc import Sequence
+from functools import reduce
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import ec
+from adl.barthel.knowledge import Knowledge
+from adl.barthel.streams import arguments_of
+from adl.barthel.wearable import CHANCES
+
+POINTS = {20: 1, 100: 5}  # what one level is worth on each scale
+Extra = Sequence[str | Path] | Knowledge
+
+
+def _known(knowledge: Extra) -> Knowledge:
+    return knowledge if isinstance(knowledge, Knowledge) else Knowledge(knowledge)
+
+
+def _keys(scores: pd.DataFrame) -> list[str]:
+    return [name for name in ("episode", "period") if name in scores]
+
+
+def _points(scale: int) -> int:
+    if scale not in POINTS:
+        raise ec.InputError(f"the scale is 20 or 100, not {scale}")
+    return POINTS[scale]
+
+
+def _dates(scores: pd.DataFrame) -> pd.Series:
+    dates = pd.to_datetime(scores.period.astype("str"), format="%Y-%m-%d", errors="coerce")
+    if dates.hasnans:
+        raise ec.InputError("a trend needs a recording with dates, and this one has whole numbers for times")
+    return dates
+
+
+def totals(scores: pd.DataFrame, scale: int = 20, knowledge: Extra = ()) -> pd.DataFrame:
+    """A row per period: `assessed` items, `total` if all were, and else only the range from `low` to `high`.
+
+    `band` is the dependency band, or the first and last that the range touches. With nothing assessed all is empty.
+    """
+    known, points = _known(knowledge), _points(scale)
+    top = scores.item.map({name: item.top for name, item in known.items.items()})
+    bounds = scores[_keys(scores)].assign(
+        assessed=scores.level.notna(), low=scores.level.fillna(0), high=scores.level.fillna(top)
+    )
+    table = bounds.groupby(_keys(scores), sort=False, observed=True).sum().reset_index()
+    table.insert(len(_keys(scores)) + 1, "total", table.low.where(table.assessed == len(known.items)))
+    bands = sorted((lowest, str(name)) for name, lowest in known.stage("scale").facts("band", 2))
+    names = np.array(["", *(name for _, name in bands)])
+    worst, best = (
+        pd.Series(names[np.searchsorted([lowest for lowest, _ in bands], table[end].to_numpy(int), "right")])
+        for end in ("low", "high")
+    )
+    table["band"] = worst.where(worst == best, worst + " to " + best)
+    table[["total", "low", "high"]] = table[["total", "low", "high"]].astype("Int64") * points
+    table.loc[table.assessed == 0, ["low", "high", "band"]] = None
+    return table
+
+
+def total_distribution(scores: pd.DataFrame, scale: int = 20) -> pd.DataFrame:
+    """For each period, the `probability` of each number of `points` from its assessed items, taken as independent."""
+    rows = []
+    for key, items in scores[scores.status == "assessed"].groupby(_keys(scores), sort=False, observed=True):
+        chances = reduce(np.convolve, items[CHANCES["guideline"]].to_numpy(float))
+        rows += [(*key, len(items), points * _points(scale), chances[points]) for points in np.flatnonzero(chances)]
+    return pd.DataFrame(rows, columns=[*_keys(scores), "assessed", "points", "probability"])
+
+
+def weekly(scores: pd.DataFrame) -> pd.DataFrame:
+    """A row per week (its Monday) and item: the `days` assessed, and their middle, lowest and highest level."""
+    dates = _dates(scores)
+    weeks = scores.assign(week=(dates - pd.to_timedelta(dates.dt.weekday, unit="D")).dt.strftime("%Y-%m-%d"))
+    levels = weeks.groupby([*_keys(scores)[:-1], "week", "item"], sort=False, observed=True)["level"]
+    middle = levels.quantile(0.5, interpolation="lower").astype("Int64")
+    return pd.DataFrame(
+        {"days": levels.count(), "level": middle, "low": levels.min(), "high": levels.max()}
+    ).reset_index()
+
+
+def changes(scores: pd.DataFrame, knowledge: Extra = ()) -> pd.DataFrame:
+    """Lasting changes: `item, change, before, after`, the day `since` which it has held, and the day `flagged`."""
+    keys, known = _keys(scores)[:-1], _known(knowledge)
+    columns = [*keys, "item", "change", "before", "after", "since", "flagged"]
+    assessed = scores[scores.status == "assessed"]
+    if assessed.empty:
+        return pd.DataFrame(columns=columns)
+    days = _dates(assessed).to_numpy("datetime64[D]")
+    events = assessed[keys].assign(
+        time=(days - days.min()).astype(int),
+        event="at_level(" + assessed.item + "," + assessed.level.astype("str") + ")",
+    )
+    queries = ["happensAt(run_begins(Item), T)", "happensAt(changed(Item, From, To), T)"]
+    answers = ec.run(known.stage("trend"), events, queries=queries)
+    answers = answers[answers.probability >= 0.5].sort_values("time", kind="stable")
+    began = answers[[*keys, "time"]].join(arguments_of(answers.fluent, "run_begins", "item"), how="inner")
+    found = answers[[*keys, "time"]].join(
+        arguments_of(answers.fluent, "changed", "item", "before", "after"), how="inner"
+    )
+    if found.empty:
+        return pd.DataFrame(columns=columns)
+    found = pd.merge_asof(found, began.assign(began=began.time), on="time", by=[*keys, "item"])
+    found = found.astype({"before": int, "after": int})
+    found["change"] = np.where(found.after < found.before, "decline", "improvement")
+    # Ambient sensors show a decline only once a whole window has passed in company, so it dates from that window.
+    sources = found[[*keys, "item", "began"]].merge(
+        events.assign(began=events.time, item=assessed.item, source=assessed.source)
+    )
+    lag = found.item.map({name: item.window_days - 1 for name, item in known.items.items()})
+    found["began"] -= lag.where((found.change == "decline") & (sources.source == "ambient"), 0)
+    for name, column in [("since", "began"), ("flagged", "time")]:
+        found[name] = (days.min() + found[column].to_numpy(int)).astype(str)
+    return found[columns].sort_values([*keys, "since"], kind="stable", ignore_index=True)

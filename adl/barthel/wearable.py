@@ -1,0 +1,56 @@
+"""Episodes from the camera, the wrist unit and the microphones."""
+
+import numpy as np
+import pandas as pd
+
+import ec
+from adl.barthel.knowledge import MOST_LEVELS, Knowledge
+from adl.barthel.streams import arguments_of, with_events
+
+# The columns that hold each scale's distribution over the levels.
+CHANCES = {
+    scale: [f"{letter}{level}" for level in range(MOST_LEVELS)]
+    for scale, letter in [("graded", "p"), ("guideline", "g")]
+}
+ALL_CHANCES = [*CHANCES["graded"], *CHANCES["guideline"]]
+FAINT = 0.01  # a movement less likely than this at some time is no part of an episode
+
+
+def wearable_episodes(events: pd.DataFrame, knowledge: Knowledge) -> pd.DataFrame:
+    """A row per movement: `episode, time, item`, and its two distributions. `events` has an `episode` column."""
+    movements = _movements(events, knowledge)
+    instant = 1 if events.time.dtype.kind == "i" else pd.Timedelta(microseconds=1)
+    found = [movements.assign(time=movements.time - instant, event="sets_off"), movements]
+    scored = _moments(knowledge.stage("wearable"), with_events(events, found), "scored(Scale, Item, Level)")
+    scored = scored.join(arguments_of(scored.fluent, "scored", "scale", "item", "level"), how="inner")
+    scored["column"] = np.where(scored.scale == "graded", "p", "g") + scored.level
+    chances = scored.groupby(["episode", "time", "item", "column"], observed=True).probability.sum()
+    chances = chances.unstack(fill_value=0.0).reindex(columns=ALL_CHANCES, fill_value=0.0).rename_axis(columns=None)
+    known = chances[CHANCES["graded"]].sum(axis=1)  # under 1 if it is not known who was there
+    return chances.div(known, axis=0)[known >= 0.5].reset_index()
+
+
+def _movements(events: pd.DataFrame, knowledge: Knowledge) -> pd.DataFrame:
+    """Each change of position as one certain event, at its likeliest moment."""
+    moments = _moments(knowledge.stage("posture"), events, "changed_position(Movement)")
+    moments = moments.join(arguments_of(moments.fluent, "changed_position", "movement"), how="inner")
+    moments = moments[moments.probability >= FAINT].sort_values(["episode", "movement", "time"], ignore_index=True)
+    near = knowledge.setting("posture", "same_movement")
+    pause = moments.groupby(["episode", "movement"], observed=True).time.diff()
+    together = pause <= (near if events.time.dtype.kind == "i" else pd.Timedelta(seconds=near))
+    chances = moments.probability.groupby((~together).cumsum())
+    likeliest = moments.loc[chances.idxmax()[chances.sum() >= knowledge.setting("posture", "least_movement")]]
+    return likeliest[["episode", "time"]].assign(event="changed_position(" + likeliest.movement + ")")
+
+
+def _moments(program: ec.Program, events: pd.DataFrame, event: str) -> pd.DataFrame:
+    """A row for each time at which `event` may have happened."""
+    answers = ec.run(program, events, queries=[f"happensAt({event}, T)"])
+    return _every_tick(answers) if events.time.dtype.kind == "i" else answers
+
+
+def _every_tick(changes: pd.DataFrame) -> pd.DataFrame:
+    """On integer time the engine gives a row only when a probability changes. Repeat it for the ticks between."""
+    lasts = -changes.groupby(["episode", "fluent"], observed=True).time.diff(-1).fillna(-1).astype(int)
+    ticks = changes.loc[changes.index.repeat(lasts.where(changes.probability > 0, 0))]
+    return ticks.assign(time=ticks.time + ticks.groupby(level=0).cumcount()).reset_index(drop=True)

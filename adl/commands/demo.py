@@ -1,0 +1,38 @@
+"""`ec demo`."""
+
+from pathlib import Path
+
+import click
+
+from ec.cli import options
+
+
+@click.command()
+@click.option(
+    "--out", type=options.FILE, default="eventcalc-demo", show_default=True, metavar="DIR", help="Write here."
+)
+def demo(out: Path) -> None:
+    """Assess a simulated home, with a decline, a holiday and a dead sensor."""
+    from adl import report
+    from adl.barthel import weekly
+    from adl.progress import stages
+    from adl.simulation import simulate
+    from ec.cli.output import write_table
+
+    with stages() as progress:
+        progress("Simulating twelve weeks")
+        folder = out / "home"
+        simulate(84, seed=1, holiday=(18, 7), decline=35, stage_days=8, pet=True, dead={"basin": 76}).write(folder)
+        assessment = report.assess(
+            folder / "events.csv",
+            folder / "sensors.csv",
+            reports=folder / "reports.csv",
+            name="A simulated home",
+            progress=progress,
+        )
+        page = report.write(assessment, out)
+    weeks = weekly(assessment.scoring.scores)
+    levels = weeks.pivot(index="week", columns="item", values="level")[weeks.item.unique()]
+    click.echo("A simulated resident goes on holiday, then comes to need a carer. The level of each item, by week:\n")
+    write_table(levels.reset_index())
+    click.echo("\n" + report.summary(assessment, page))

@@ -1,0 +1,118 @@
+"""Everything that the page and the hand-over say about one home."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from adl.activities import recognise
+from adl.barthel import Scoring, changes, score, totals
+from adl.barthel.gaps import describe_gaps, on_everything
+from adl.report.vitals import Vitals, read_vitals
+from ec.errors import InputError
+from ec.readers import Source
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Assessment:
+    name: str
+    patient: str | None
+    scale: int
+    scoring: Scoring
+    totals: pd.DataFrame
+    changes: pd.DataFrame
+    health: pd.DataFrame  # sensor, cause, start, end, probability, items, story
+    activities: pd.DataFrame  # start, end, activity
+    vitals: Vitals | None
+    inputs: list[tuple[str, Path]]  # role, file
+    drafted: bool  # whether the sensors table was guessed
+
+    @property
+    def day(self) -> str:
+        """The day that the page is about: the last on which the sensors could score anything."""
+        scores = self.scoring.scores
+        sensed = scores.period[scores.sensor_level.notna()]
+        return (sensed if len(sensed) else scores.period).iloc[-1]
+
+    @property
+    def latest(self) -> pd.DataFrame:
+        return self.scoring.scores[self.scoring.scores.period == self.day].set_index("item")
+
+
+def assess(
+    recording: Source,
+    home: Source | None = None,
+    *,
+    vitals: str | Path | None = None,
+    vitals_model: str | Path | None = None,
+    scale: int = 20,
+    name: str | None = None,
+    patient: str | None = None,
+    progress: Callable[[str], None] = lambda stage: None,
+    **evidence: Any,
+) -> Assessment:
+    """Assess one recording that has dates. `evidence` is passed to `adl.barthel.score`."""
+    if vitals_model and not vitals:
+        raise InputError("a model of vital signs needs their record too", hint="pass --vitals RECORD")
+    scoring = score(recording, home, progress=progress, **evidence)
+    if scoring.episodes.time.dtype.kind == "i" or scoring.windows.periods.episode.nunique() > 1:
+        raise InputError("a report is of one recording, with dates and times", hint="`ec barthel` scores any recording")
+    progress("Recognising activities")
+    activities = _activities(scoring)
+    signs = None
+    if vitals:
+        progress("Checking the vital signs")
+        signs = read_vitals(vitals, vitals_model, scoring.knowledge.extra, evidence.get("tz"))
+    given = {"recording": recording, "sensors table": home, "vital signs": vitals, "vitals model": vitals_model}
+    given |= {role: evidence.get(role) for role in ("wearables", "reports", "activities", "rules", "knowledge")}
+    inputs = [(role, path) for role, source in given.items() for path in _paths(source)]
+    first_file = next((path.resolve() for role, path in inputs if role == "recording"), None)
+    return Assessment(
+        name or (f"{first_file.parent.name}/{first_file.name}" if first_file else "A home"),
+        patient,
+        scale,
+        scoring,
+        totals(scoring.scores, scale, scoring.knowledge),
+        changes(scoring.scores, scoring.knowledge),
+        _health(scoring),
+        activities,
+        signs,
+        inputs,
+        home is None and scoring.ambient is not None,
+    )
+
+
+def _paths(source: object) -> list[Path]:
+    parts = source if isinstance(source, Sequence) and not isinstance(source, str) else [source]
+    return [Path(part) for part in parts if isinstance(part, str | Path)]
+
+
+def _activities(scoring: Scoring) -> pd.DataFrame:
+    columns = ["start", "end", "activity"]
+    if scoring.activities is not None:
+        return scoring.activities[columns]
+    if scoring.sensors is not None:
+        try:
+            return recognise(scoring.recording, home=scoring.sensors, knowledge=scoring.knowledge.extra)[columns]
+        except InputError as problem:
+            logger.warning("The page has no chart of activities: %s.", problem.message)
+    return scoring.recording.iloc[:0].assign(start=lambda rows: rows.time, end=lambda rows: rows.time, activity="")[
+        columns
+    ]
+
+
+def _health(scoring: Scoring) -> pd.DataFrame:
+    """Each fault and absence, with the items whose scores it bears on."""
+    gaps, items = scoring.health.gaps, scoring.knowledge.items
+    pairs = set(scoring.ambient.affects.itertuples(index=False, name=None)) if scoring.ambient else set()
+    affected = [
+        "all" if everything else ", ".join(item for item in items if (sensor, item) in pairs)
+        for sensor, everything in zip(gaps.sensor, on_everything(gaps), strict=True)
+    ]
+    table = gaps.assign(end=gaps.end.mask(gaps.open), items=affected, story=gaps.story.fillna(describe_gaps(gaps)))
+    return table[["sensor", "cause", "start", "end", "probability", "items", "story"]]

@@ -1,0 +1,176 @@
+"""The shapes of the page's charts, as SVG path data. The template draws them."""
+
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from adl.report.assessment import Assessment
+from adl.report.vitals import Vitals
+
+WIDTH = 800  # of the plotting area
+STRIP, TOTAL_HEIGHT, ROW, SIGNAL_HEIGHT = 24, 110, 13, 50
+BAR_MINUTES = 20  # an activity that usually lasts this long is drawn as a bar, and a shorter one as a mark
+BAR_STYLES = 5
+# Marks that differ in shape, so that they read in black and white.
+MARKS = (
+    "m-3,0a3,3 0 1,0 6,0a3,3 0 1,0 -6,0z",
+    "m0,-4l4,7h-8z",
+    "m-2.7,-2.7h5.4v5.4h-5.4z",
+    "m0,-4l4,4l-4,4l-4,-4z",
+    "m0,4l4,-7h-8z",
+    "m-1,-4h2v3h3v2h-3v3h-2v-3h-3v-2h3z",
+    "m-0.8,-4.5h1.6v9h-1.6z",
+)
+DAY = pd.Timedelta(days=1)
+
+
+class Style(NamedTuple):
+    name: str
+    css: str
+    mark: str = ""
+
+
+def _box(x: float, y: float, width: float, height: float) -> str:
+    return f"M{x:.1f},{y:.1f}h{width:.2f}v{height:.1f}h{-width:.2f}z"
+
+
+def _runs(values: list[Any], step: float) -> list[tuple[float, float, Any]]:
+    """Equal neighbours as one: x, width and value."""
+    runs, position = [], 0
+    for value, group in groupby(values):
+        length = len(list(group))
+        runs.append((position * step, length * step, value))
+        position += length
+    return runs
+
+
+def trend(assessment: Assessment) -> dict[str, Any]:
+    """The total's range, and a strip for each item, by day."""
+    days = list(assessment.totals.period)
+    step, unit = WIDTH / len(days), TOTAL_HEIGHT / assessment.scale
+    totals = assessment.totals
+    ranges = _runs(totals[["low", "high"]].fillna(-1).to_numpy().tolist(), step)
+    # The line skips days with fewer items than usual, where the top of the range would look like a recovery.
+    usual = totals.assessed[totals.assessed > 0].median()
+    tops = _runs(totals.high.where(totals.assessed >= usual).fillna(-1).tolist(), step)
+    known = [(x, width, low, high) for x, width, (low, high) in ranges if low >= 0]
+    total = {
+        "gaps": "".join(_box(x, 0, width, TOTAL_HEIGHT) for x, width, (low, _) in ranges if low < 0),
+        "range": "".join(
+            _box(x, TOTAL_HEIGHT - high * unit, width, (high - low) * unit) for x, width, low, high in known
+        ),
+        "line": "".join(
+            f"M{x:.1f},{TOTAL_HEIGHT - high * unit:.1f}h{width:.2f}" for x, width, high in tops if high >= 0
+        ),
+        "ticks": [(TOTAL_HEIGHT * (1 - share / 4), assessment.scale * share // 4) for share in range(5)],
+    }
+    strips = []
+    for name, rows in assessment.scoring.scores.groupby("item", sort=False):
+        item, runs = assessment.scoring.knowledge.items[name], _runs(rows.level.fillna(-1).tolist(), step)
+        levels = [(x, width, level, 2 + (STRIP - 2) * level / item.top) for x, width, level in runs if level >= 0]
+        changes = assessment.changes[assessment.changes.item == name]
+        strips.append(
+            {
+                "title": item.title,
+                "gaps": "".join(_box(x, 0, width, STRIP) for x, width, level in runs if level < 0),
+                "bars": "".join(_box(x, STRIP - height, width, height) for x, width, _, height in levels),
+                "labels": [(x + width / 2, level) for x, width, level, _ in levels if width >= 12],
+                "changes": [(days.index(row.since) * step, row.change == "decline") for row in changes.itertuples()],
+            }
+        )
+    every = next(length for length in (1, 2, 7, 14, 28, 56, 91, 182, 364, len(days)) if len(days) / length <= 14)
+    ticks = [(number * step, pd.Timestamp(days[number])) for number in range(0, len(days), every)]
+    return {"total": total, "strips": strips, "ticks": [(x, f"{day.day} {day:%b}") for x, day in ticks]}
+
+
+def day_by_hour(assessment: Assessment) -> dict[str, Any]:
+    """A chart for each month, with a row for each day."""
+    scoring = assessment.scoring
+    activities = assessment.activities[assessment.activities.activity != "other"].astype({"activity": "str"})
+    styles = _styles(activities)
+    layers = [(style, activities[activities.activity == style.name]) for style in styles]
+    if len(silent := scoring.health.gaps[scoring.health.gaps.cause.isin(["outage", "welfare", "away"])]):
+        layers.insert(0, (Style("away, or no readings", "gap"), silent))
+    if scoring.ambient and len(scoring.ambient.visits):
+        layers.append((Style("somebody else there", "visit"), scoring.ambient.visits))
+    pieces = [(style, _by_day(table, marks=bool(style.mark))) for style, table in layers]
+
+    months = []
+    days = pd.to_datetime(assessment.totals.period)
+    for _, dates in days.groupby(days.dt.to_period("M")):
+        paths = []
+        for style, table in pieces:
+            rows = table[table.day.between(dates.iloc[0], dates.iloc[-1])]
+            places = zip(rows.x, (rows.day - dates.iloc[0]).dt.days * ROW, rows.width, strict=True)
+            paths.append((style.css, "".join(_shape(style, *place) for place in places)))
+        labels = [(row * ROW, f"{day:%a} {day.day}") for row, day in enumerate(dates)]
+        months.append({"title": f"{dates.iloc[0]:%B %Y}", "height": len(dates) * ROW, "labels": labels, "paths": paths})
+    legend = [
+        (style.name.replace("_", " "), style.css, _shape(style, 11 if style.mark else 0, 0, 22)) for style, _ in layers
+    ]
+    left_out = sorted(set(activities.activity) - {style.name for style in styles})
+    return {"months": months, "legend": legend, "left_out": left_out}
+
+
+def _shape(style: Style, x: float, y: float, width: float) -> str:
+    if style.mark:
+        return f"M{x:.0f},{y + ROW / 2 - 1:.1f}{style.mark}"
+    return _box(x, y + ROW - 3, max(width, 1), 2.5) if style.css == "visit" else _box(x, y + 1, max(width, 1), ROW - 4)
+
+
+def _styles(activities: pd.DataFrame) -> list[Style]:
+    """Bars for the longest activities, marks for the most frequent of the rest."""
+    if activities.empty:
+        return []
+    minutes = ((activities.end - activities.start).dt.total_seconds() / 60).groupby(activities.activity)
+    bars = minutes.sum()[minutes.median() >= BAR_MINUTES].nlargest(BAR_STYLES).index
+    marks = minutes.size().drop(bars).nlargest(len(MARKS)).index
+    return [
+        *(Style(name, f"bar{number}") for number, name in enumerate(bars)),
+        *(Style(name, f"mark{number}", MARKS[number]) for number, name in enumerate(marks)),
+    ]
+
+
+def _by_day(intervals: pd.DataFrame, marks: bool) -> pd.DataFrame:
+    """Intervals cut at each local midnight: `day, x, width`. A mark stands at its interval's start."""
+    start = intervals.start.dt.tz_localize(None).reset_index(drop=True)
+    end = start if marks else intervals.end.dt.tz_localize(None).reset_index(drop=True)
+    nights = (end.dt.normalize() - start.dt.normalize()).dt.days.clip(lower=0)
+    table = pd.DataFrame({"start": start, "end": end}).loc[start.index.repeat(nights + 1)]
+    table = table.assign(later=table.groupby(level=0).cumcount().to_numpy()).reset_index(drop=True)
+    day = table.start.dt.normalize() + table.later * DAY
+    left, right = (np.clip((table[name] - day) / DAY, 0, 1) * WIDTH for name in ("start", "end"))
+    return pd.DataFrame({"day": day, "x": left, "width": right - left})
+
+
+def vital_signs(vitals: Vitals) -> list[dict[str, Any]]:
+    """For each signal, its lowest and highest reading in each column of the chart, and marks at its verdicts."""
+    record, first = vitals.record, vitals.record.time.iloc[0]
+
+    def columns(times: pd.Series) -> pd.Series:
+        return ((times - first) / (record.time.iloc[-1] - first) * WIDTH).fillna(0).round().astype(int)
+
+    signals = []
+    for name, values in record.drop(columns="time").items():
+        spans = values.groupby(columns(record.time)).agg(["min", "max"]).dropna()
+        low, high = (values.min(), values.max()) if len(spans) else (0, 0)
+        heights = SIGNAL_HEIGHT * (1 - (spans - low) / (high - low or 1))
+        # The line is broken where readings are missing.
+        pens = np.where(spans.index.to_series().diff() <= 2 * max(WIDTH / len(record), 1), "L", "M")
+        found = vitals.findings[vitals.findings.signal == name]
+        marks = {
+            verdict: "".join(
+                f"M{x},-5{mark}" for x in (columns(found.time[found.verdict == verdict]) // 4 * 4).unique()
+            )
+            for verdict, mark in [("alarm", MARKS[1]), ("fault", MARKS[0])]
+        }
+        trace = "".join(
+            f"{pen}{x},{a:.0f}V{b - 0.5:.1f}" for pen, (x, a, b) in zip(pens, heights.itertuples(), strict=True)
+        )
+        counts = found.verdict.value_counts().to_dict()
+        signals.append(
+            {"name": name, "low": f"{low:g}", "high": f"{high:g}", "trace": trace, "counts": counts, **marks}
+        )
+    return signals

@@ -1,0 +1,76 @@
+"""The report: one HTML file, with no script and nothing to fetch."""
+
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from adl.barthel import explain, total_distribution, weekly
+from adl.barthel.knowledge import STAGES
+from adl.barthel.wearable import CHANCES
+from adl.report import attention, charts
+from adl.report.assessment import Assessment
+
+MOST_ROWS = 60  # of a list that can grow with the recording; the CSV has them all
+SOURCES = {"ambient": "home sensors", "wearables": "wearables", "report": "carer’s report"}
+
+
+def page(assessment: Assessment) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"date": attention.date, "moment": attention.moment, "listed": attention.listed}
+    templates.tests["given"] = pd.notna
+    scoring, latest = assessment.scoring, assessment.latest
+    weeks = weekly(scoring.scores)
+    distribution = total_distribution(latest.reset_index(), assessment.scale)
+    return templates.get_template("report.html").render(
+        assessment=assessment,
+        first_day=scoring.scores.period.iloc[0],
+        last_day=scoring.scores.period.iloc[-1],
+        points=attention.points(assessment),
+        total=assessment.totals.set_index("period").loc[assessment.day],
+        distribution=distribution.loc[distribution.probability >= 0.005, ["points", "probability"]]
+        .to_records(False)
+        .tolist(),
+        rows=[_item_row(assessment, item, row) for item, row in latest.iterrows()],
+        titles={name: item.title for name, item in scoring.knowledge.items.items()},
+        trend=charts.trend(assessment),
+        weeks=[(week, rows.to_dict("records")) for week, rows in weeks.groupby("week")],
+        changes=assessment.changes.to_dict("records"),
+        days=charts.day_by_hour(assessment),
+        health=assessment.health.iloc[::-1].to_dict("records"),
+        signals=charts.vital_signs(assessment.vitals) if assessment.vitals else [],
+        knowledge=_knowledge_files(assessment),
+        version=version("eventcalc"),
+        charts=charts,
+        most_rows=MOST_ROWS,
+    )
+
+
+def _item_row(assessment: Assessment, name: str, row: pd.Series) -> dict[str, Any]:
+    item = assessment.scoring.knowledge.items[name]
+    assessed = row.status == "assessed"
+    return {
+        **row,
+        "item": name,
+        "title": item.title,
+        "top": item.top,
+        "wording": item.wording[row.level] if assessed else "",
+        "chances": list(enumerate(row[CHANCES["graded"]]))[: item.top + 1],
+        "sources": ", ".join(SOURCES.get(source, source) for source in row.source.split("+")) if assessed else "",
+        "why": explain(assessment.scoring, name, assessment.day),
+    }
+
+
+def _knowledge_files(assessment: Assessment) -> list[tuple[str, str]]:
+    """Each file's name and a fingerprint of its text, so that a changed file shows."""
+    sources = [source for stage in STAGES for source in assessment.scoring.knowledge.stage(stage).sources]
+    return sorted({(Path(source.name).name, sha256(source.text.encode()).hexdigest()[:8]) for source in sources})

@@ -1,0 +1,209 @@
+% What the resident did, from sensors on rooms and things. barthel_company.pl then judges who else was there.
+%
+% In:  the log; fault_begins(S) and fault_ends(S); absence_begins and absence_ends; recognised(Activity).
+% Out: did(Item, sure or unsure); and door(Who), second_person and nothing_new, which bear on company.
+
+:- setting(duration/2).
+duration(seated, 10 s).       % on a seat for this long, the resident is not the one moving elsewhere
+duration(settled, 2 min).     % leaving a bed or chair after this long is a transfer
+duration(meal, 8 min).        % this long on a dining chair is a meal
+duration(toilet, 30 s).       % with no sensor on the toilet, this long in the bathroom is a visit to it
+duration(walk, 5 min).        % two rooms within this time are a walk
+duration(up, 1 h).            % for this long after using something, motion is taken for the resident's
+duration(episode, 15 min).    % the same thing again within this time is the same episode
+duration(doorway, 1 min).     % openings of the front door within this time are one
+duration(longest_in_bed, 16 h).
+duration(longest_in_chair, 12 h).
+duration(nothing_new, 90 min).  % a visit seldom lasts this long with no sign of the visitor
+
+% ---- What each sensor is for
+
+object(S, Objects) :- sensor_object(S, Object), member(Object, Objects).
+
+front_door(S) :- sensor_object(S, front_door).
+perch(S, Room) :- sensor(S, _, Room), object(S, [bed, chair, armchair, sofa, couch, dining_chair]).
+seat(S, Room) :- sensor(S, pressure, Room), perch(S, Room).
+motion(S) :- sensor(S, motion, _).
+worked_by_hand(S) :- sensor(S, Kind, _), member(Kind, [contact, water]), not front_door(S), not machine(S).
+machine(S) :- object(S, [dishwasher, washing_machine]), sensor(S, water, _).
+placed(S, Room) :- sensor(S, Kind, Room), Room \= unknown, member(Kind, [motion, contact, water, pressure]).
+stair_sensor(S) :- sensor_object(S, stairs).
+stair_sensor(S) :- sensor(S, motion, stairs).
+washroom(S, Room) :- sensor(S, motion, Room), member(Room, [bathroom, toilet]), not has_toilet_sensor.
+
+has_toilet_sensor :- sensor_object(_, toilet).
+tells_people_from_pets :- worked_by_hand(S), placed(S, _).
+tells_people_from_pets :- seat(_, _).
+
+% Using the thing is doing the item. Cooking is not feeding, so nothing in the kitchen is here.
+thing_for(toilet, toilet_use).
+thing_for(basin, grooming).
+thing_for(wardrobe, dressing).
+thing_for(shower, bathing).
+thing_for(bath, bathing).
+
+% Recognised activities, by the names that label files commonly give them.
+activity_for(A, feeding) :- member(A, [eat, eating, eat_breakfast, eat_lunch, eat_dinner, having_breakfast, having_lunch, having_dinner]).
+activity_for(A, bathing) :- member(A, [bathe, bathing, shower, showering, take_shower, having_shower]).
+activity_for(A, grooming) :- member(A, [groom, grooming, personal_hygiene, brush_teeth, brushing_teeth, shaving]).
+activity_for(A, dressing) :- member(A, [dress, dressing, get_dressed, changing_clothes]).
+activity_for(A, toilet_use) :- member(A, [toilet, toileting, use_toilet, bed_to_toilet, bed_toilet_transition]).
+
+% shows(Sensor, Item), and what a home would need for an item that it cannot show.
+shows(S, Item) :- sensor_object(S, Thing), thing_for(Thing, Item).
+shows(S, toilet_use) :- washroom(S, _).
+shows(S, transfer) :- perch(S, _).
+shows(S, feeding) :- seat(S, _), sensor_object(S, dining_chair).
+shows(S, stairs) :- stair_sensor(S).
+shows(S, mobility) :- placed(S, Room), not front_door(S), watched_room(Elsewhere), Elsewhere \= Room.
+watched_room(Room) :- placed(S, Room), not front_door(S).
+
+needs(bowels, 'a carer\'s report').
+needs(bladder, 'a carer\'s report').
+needs(grooming, 'a sensor with the object basin').
+needs(toilet_use, 'a sensor with the object toilet, or motion in the bathroom').
+needs(feeding, 'a pressure sensor with the object dining_chair').
+needs(transfer, 'a sensor with the object bed or chair').
+needs(mobility, 'sensors in two rooms').
+needs(dressing, 'a sensor with the object wardrobe').
+needs(stairs, 'a sensor with the object stairs').
+needs(bathing, 'a sensor with the object shower or bath').
+
+% affects(Sensor, Item): with that sensor out of action, episodes of the item may be missed or misjudged.
+affects(S, Item) :- shows(S, Item), Item \= mobility.
+affects(S, mobility) :- shows(S, mobility), placed(S, Room), not (placed(Other, Room), Other \= S).
+affects(S, Item) :- front_door(S), shows(_, Item).
+affects(S, Item) :- recognises(Activity), activity_for(Activity, Item), sensor(S, _, _).
+
+% The caller adds recognises/1 for a recogniser's activities, and across_stairs/2 for the rooms that the log shows
+% to have the stairs between them.
+recognises(_) :- fail.
+across_stairs(_, _) :- fail.
+
+% ---- Sensors that cannot be believed, and times when nobody is at home
+
+initiatedAt(faulty(S), T) :- happensAt(fault_begins(S), T).
+terminatedAt(faulty(S), T) :- happensAt(fault_ends(S), T).
+
+initiatedAt(offline(S), T) :- happensAt(unavailable(S), T).
+terminatedAt(offline(S), T) :- happensAt(on(S), T).
+terminatedAt(offline(S), T) :- happensAt(off(S), T).
+
+initiatedAt(absent, T) :- happensAt(absence_begins, T).
+terminatedAt(absent, T) :- happensAt(absence_ends, T).
+
+lost(S, T) :- happensAt(fault_begins(S), T).
+lost(S, T) :- happensAt(unavailable(S), T).
+working(S, T) :- sensor(S, _, _), not holdsAt(faulty(S), T), not holdsAt(offline(S), T).
+fires(S, T) :- happensAt(on(S), T), not holdsAt(faulty(S), T), not lost(S, T).
+
+% ---- Resting on a bed or chair
+
+initiatedAt(occupied(S), T) :- seat(S, _), fires(S, T).
+terminatedAt(occupied(S), T) :- seat(S, _), happensAt(off(S), T).
+terminatedAt(occupied(S), T) :- seat(S, _), lost(S, T).
+
+sitting_on(S, T) :- seat(S, _), duration(seated, D), heldFor(occupied(S)=true, D, T).
+holdsAt(resting, T) :- sitting_on(_, T).
+
+% After this long, either the resident has not got up or the sensor has stuck, and then the resident's own hands
+% would pass for a carer's. The whole stretch counts as a gap for every item.
+holdsAt(overlong(S), T) :- longest_rest(S, D), heldFor(occupied(S)=true, D, T).
+longest_rest(S, D) :- seat(S, _), sensor_object(S, bed), duration(longest_in_bed, D).
+longest_rest(S, D) :- seat(S, _), not sensor_object(S, bed), duration(longest_in_chair, D).
+
+% ---- Up and about. While the resident rests, whatever moves is a pet, a visitor or a fault, and earns no credit.
+
+acts(S, T) :- fires(S, T), not holdsAt(resting, T), not holdsAt(absent, T), not front_door(S).
+
+touches(Room, T) :- worked_by_hand(S), sensor(S, _, Room), acts(S, T).
+touches(Room, T) :- seat(S, Room), acts(S, T).
+touches(Room, T) :- seat(S, Room), happensAt(off(S), T), sitting_on(S, T).
+
+initiatedAt(up, T) :- touches(_, T).
+terminatedAt(up, T) :- happensAt(door(_), T).
+expires(up=true, D, renewed) :- duration(up, D).
+
+% Motion alone may be a pet's, in a home that has the means to tell.
+surely_resident(T) :- touches(_, T).
+surely_resident(T) :- holdsAt(up, T).
+surely_resident(T) :- happensAt(recognised(_), T), holdsAt(resting, T).
+surely_resident(_) :- not tells_people_from_pets.
+
+seen_in(Room, T) :- placed(S, Room), acts(S, T).
+initiatedAt(room=Room, T) :- seen_in(Room, T).
+expires(room=Room, D, renewed) :- placed(_, Room), duration(walk, D).
+
+% ---- The items
+
+does(Item, T) :- thing_for(Thing, Item), sensor_object(S, Thing), acts(S, T).
+does(Item, T) :- happensAt(recognised(Activity), T), activity_for(Activity, Item), may_do(Item, T), not holdsAt(absent, T).
+may_do(feeding, T) :- not (sensor_object(S, bed), sitting_on(S, T)).
+may_do(Item, T) :- activity_for(_, Item), not holdsAt(resting, T).
+
+does(toilet_use, T) :- washroom(S, Room), acts(S, T), duration(toilet, D), heldFor(room=Room, D, T).
+
+does(feeding, T) :- shows(S, feeding), happensAt(off(S), T), duration(meal, D), heldFor(occupied(S)=true, D, T).
+
+does(mobility, T) :- seen_in(Room, T), holdsAt(room=Before, T), Before \= Room, not holdsAt(in_doorway, T).
+
+% Transfer: settled on a bed or chair, and then seen in another room.
+initiatedAt(settled(Room), T) :- perch(S, Room), fires(S, T).
+terminatedAt(settled(Room), T) :- leaves_room(Room, T).
+terminatedAt(settled(Room), T) :- perch(S, Room), lost(S, T).
+leaves_room(Room, T) :- perch(_, Room), seen_in(Elsewhere, T), Elsewhere \= Room.
+does(transfer, T) :- leaves_room(Room, T), duration(settled, D), heldFor(settled(Room)=true, D, T).
+
+% Stairs: something used on one floor, motion on the stairs, then something used on the other. A cat cannot do that.
+initiatedAt(last_touched=Room, T) :- touches(Room, T).
+initiatedAt(stairs_passed, T) :- stair_sensor(S), acts(S, T).
+terminatedAt(stairs_passed, T) :- touches(_, T).
+does(stairs, T) :- touches(Room, T), holdsAt(stairs_passed, T), holdsAt(last_touched=Before, T), across_stairs(Before, Room).
+does(stairs, T) :- stair_sensor(S), acts(S, T), not across_stairs(_, _).
+
+% One episode for a burst of readings. A new one can start when somebody comes or goes.
+% It is unsure, and cannot show independence, if a pet may have done it or a carer could have come unnoticed.
+sure(T) :- surely_resident(T), not holdsAt(door_unwatched, T).
+attempt(Item, sure, T) :- does(Item, T), sure(T).
+attempt(Item, unsure, T) :- does(Item, T), not sure(T).
+happensAt(did(Item, Sure), T) :- attempt(Item, Sure, T), not holdsAt(just_did(Item, Sure), T).
+initiatedAt(just_did(Item, Sure), T) :- happensAt(did(Item, Sure), T).
+terminatedAt(just_did(Item, Sure), T) :- holdsAt(just_did(Item, Sure), T), happensAt(door(_), T).
+expires(just_did(_, _)=true, D) :- duration(episode, D).
+
+% ---- The front door
+
+opens(T) :- front_door(S), fires(S, T), not holdsAt(in_doorway, T).
+initiatedAt(in_doorway, T) :- front_door(S), fires(S, T).
+expires(in_doorway=true, D, renewed) :- duration(doorway, D).
+
+% The resident is indoors and away from the door, whose own room is watched and has been still.
+porch_sensor(S) :- front_door(Door), sensor(Door, _, Room), Room \= unknown, sensor(S, motion, Room), not stair_sensor(S).
+initiatedAt(far_from_door, T) :- acts(S, T), not porch_sensor(S), surely_resident(T), not holdsAt(near_door, T).
+terminatedAt(far_from_door, T) :- initiatedAt(near_door, T).
+initiatedAt(near_door, T) :- (porch_sensor(S) ; front_door(S)), happensAt(on(S), T).
+expires(near_door=true, D, renewed) :- duration(doorway, D).
+porch_watched(T) :- porch_sensor(_), not (porch_sensor(S), not working(S, T)).
+from_outside(T) :- holdsAt(far_from_door, T), porch_watched(T).
+
+happensAt(door(not_the_resident), T) :- opens(T), holdsAt(resting, T).
+happensAt(door(newcomer), T) :- opens(T), not holdsAt(resting, T), from_outside(T).
+happensAt(door(anyone), T) :- opens(T), not holdsAt(resting, T), not from_outside(T).
+
+holdsAt(door_unwatched, T) :- front_door(S), not working(S, T).
+
+% ---- Signs of a second person: a hand at work while the resident rests
+
+happensAt(second_person, T) :- worked_by_hand(S), fires(S, T), holdsAt(resting, T), not holdsAt(just_noticed, T).
+initiatedAt(just_noticed, T) :- happensAt(second_person, T).
+terminatedAt(just_noticed, T) :- happensAt(door(_), T).
+expires(just_noticed=true, D) :- duration(episode, D).
+
+initially(waiting).
+initiatedAt(waiting, T) :- (happensAt(door(_), T) ; happensAt(second_person, T) ; happensAt(nothing_new, T)).
+expires(waiting=true, D, renewed) :- duration(nothing_new, D).
+happensAt(nothing_new, T) :- happensAt(timeout(waiting=true), T).
+
+% Two rooms have the stairs between them if at least this share of moves from one to the other passed the stairs.
+:- setting(across_stairs_share/1).
+across_stairs_share(0.7).

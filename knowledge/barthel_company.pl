@@ -1,0 +1,37 @@
+% Was somebody else there? The index scores help received, and ambient sensors see help only as a second person.
+%
+% Company is hidden, and changes mostly at the front door. It is judged with hindsight: a carer who is first
+% noticed when leaving was there during the shower too. The events come from barthel_ambient.pl.
+
+0.05::initially(company).
+
+% comes(Event, Chance) with the resident alone, and goes(Event, Chance) with somebody there.
+:- setting(comes/2).
+:- setting(goes/2).
+comes(door(not_the_resident), 0.98).   % the door opens while the resident rests
+comes(door(newcomer), 0.95).           % it opens from outside, with the resident indoors
+comes(door(anyone), 0.3).              % it opens: an outing, the post, or a visitor
+comes(nothing_new, 0.01).              % unnoticed by the door
+goes(door(not_the_resident), 0.98).
+goes(door(newcomer), 0.2).
+goes(door(anyone), 0.85).
+goes(nothing_new, 0.05).
+
+P::initiatedAt(company, T) :- comes(Event, P), happensAt(Event, T), not holdsAt(company, T).
+P::terminatedAt(company, T) :- goes(Event, P), happensAt(Event, T), holdsAt(company, T).
+
+% How strongly a second person's hand counts against being alone, and a long time with no sign against company.
+:- setting(sign_weight/2).
+sign_weight(second_person, 0.95).
+sign_weight(nothing_new, 0.85).
+
+W::surprising(T) :- happensAt(second_person, T), not holdsAt(company, T), sign_weight(second_person, W).
+W::surprising(T) :- happensAt(nothing_new, T), holdsAt(company, T), sign_weight(nothing_new, W).
+evidence(surprising(T), false).
+
+% An episode was done alone if the chance of company is below the first number, and accompanied if it is above the
+% second. In between it is unclear, and supports no level.
+:- setting(alone_below/1).
+:- setting(accompanied_above/1).
+alone_below(0.15).
+accompanied_above(0.75).

@@ -1,0 +1,61 @@
+% Posture and change of position, from a depth camera (kinect) and a wrist unit (wwu).
+% After Katzouris, Artikis and Paliouras, "Event Recognition for Unobtrusive Assisted Living", 2014.
+%
+% Posture is hidden. A reading never sets it: it counts, by its confidence, against every posture but its own.
+% So the readings are pooled, and a wrong one is outvoted. barthel_wearable.pl then scores each movement.
+
+% ---- Readings
+
+looks_like(kinect_lying, lying).          looks_like(wwu_lying, lying).
+looks_like(kinect_sitting, sitting).      looks_like(wwu_sitting, sitting).
+looks_like(kinect_standing, standing).    looks_like(wwu_standing, standing).
+looks_like(kinect_walking, walking).      looks_like(wwu_walking, walking).
+looks_like(kinect_wheeling, wheeling).    looks_like(wwu_wheeling, wheeling).   % moving in a wheelchair
+looks_like(kinect_climbing, climbing).    looks_like(wwu_climbing, climbing).   % on the stairs, up or down
+
+% How strongly a reading of full confidence counts against another posture.
+:- setting(posture_weight/1).
+posture_weight(0.97).
+
+W::misread(T) :- looks_like(Event, Posture), happensAt(Event, T), not holdsAt(posture=Posture, T), posture_weight(W).
+evidence(misread(T), false).
+
+glimpsed(T) :- looks_like(Event, _), happensAt(Event, T).
+
+% ---- Posture
+
+0.2::initially(posture=lying); 0.4::initially(posture=sitting); 0.4::initially(posture=standing).
+
+% Between two readings, the chance of each change. Otherwise the posture stays.
+in(Posture, T) :- holdsAt(posture=Posture, T), glimpsed(T).
+0.04::moves(lying, sitting, T); 0.01::moves(lying, standing, T) :- in(lying, T).
+0.05::moves(sitting, standing, T); 0.01::moves(sitting, lying, T); 0.01::moves(sitting, wheeling, T) :- in(sitting, T).
+0.02::moves(standing, sitting, T); 0.03::moves(standing, walking, T); 0.01::moves(standing, climbing, T) :- in(standing, T).
+0.04::moves(walking, standing, T); 0.01::moves(walking, climbing, T) :- in(walking, T).
+0.02::moves(climbing, standing, T); 0.03::moves(climbing, walking, T) :- in(climbing, T).
+0.05::moves(wheeling, sitting, T) :- in(wheeling, T).
+
+initiatedAt(posture=To, T) :- moves(_, To, T).
+
+% ---- Change of position
+
+% movement(From, To, Movement): the changes that the index scores.
+movement(lying, sitting, rise).
+movement(lying, standing, rise).
+movement(sitting, standing, rise).
+movement(standing, walking, walk).
+movement(climbing, walking, walk).
+movement(sitting, wheeling, ride).
+movement(standing, climbing, climb).
+movement(walking, climbing, climb).
+
+% A movement is dated by the first reading of the new posture.
+initiatedAt(moving=Movement, T) :- moves(From, To, T), movement(From, To, Movement).
+terminatedAt(moving=Movement, T) :- movement(_, _, Movement), glimpsed(T).
+happensAt(changed_position(Movement), T) :- holdsAt(moving=Movement, T), glimpsed(T).
+
+% Its moment is uncertain. Moments this close are one movement, which counts if it is at least this likely in all.
+:- setting(same_movement/1).
+:- setting(least_movement/1).
+same_movement(3 s).
+least_movement(0.6).

@@ -1,0 +1,133 @@
+import json
+import os
+import shutil
+
+import pandas as pd
+import pytest
+from fhir.resources.R4B.bundle import Bundle
+
+from adl import report
+
+NAME = "<img src=x onerror=alert(1)> a'). query(x"
+
+
+def test_the_demo_tells_its_story(demo):
+    folder, printed = demo
+    assert "Lasting decline" in printed
+    assert "“basin” has been silent" in printed
+    truth = pd.read_csv(folder / "home/truth.csv", parse_dates=["time"]).query("what == 'needs_help'")
+    since = pd.read_csv(folder / "changes.csv", parse_dates=["since"]).set_index("item").since
+    assert (since - truth.set_index("subject").time).dt.days.between(-1, 3).all()
+    scores = pd.read_csv(folder / "scores.csv")
+    assert scores.level[scores.period == "2025-03-24"].isna().all()
+    assert scores.query("item == 'grooming'").note.iloc[-1].startswith("basin silent since")
+    assert len(json.loads((folder / "scores.json").read_text())) == len(scores) == 840
+
+
+def test_the_fhir_bundle(demo):
+    text = (demo[0] / "fhir.json").read_text()
+    Bundle.model_validate_json(text)
+    entries = json.loads(text)["entry"]
+    assert len({entry["fullUrl"] for entry in entries}) == len(entries) == 2 * 84
+    assert {entry["resource"]["status"] for entry in entries} == {"preliminary"}
+
+    def code(part):
+        return part["code"]["coding"][0]["code"]
+
+    first, last = (entry["resource"] for entry in entries[4:6]), (entry["resource"] for entry in entries[-2:])
+    panel, total = first
+    assert (code(panel), code(total), total["valueQuantity"]["value"]) == ("96762-0", "96761-2", 20)
+    assert panel["hasMember"] == [{"reference": entries[5]["fullUrl"]}]
+    panel, total = last
+    assert {code(part): part.get("valueQuantity", {}).get("value") for part in panel["component"]} == {
+        "96759-6": 2,  # bowels
+        "96760-4": 2,  # bladder
+        "96767-9": None,  # grooming
+        "83183-4": 1,  # toilet use
+        "83184-2": 1,  # feeding
+        "83185-9": 2,  # transfer
+        "83186-7": 2,  # mobility
+        "83182-6": 1,  # dressing
+        "96758-8": 1,  # stairs
+        "83181-8": 0,  # bathing
+    }
+    for missing in (panel["component"][2], total):
+        assert "valueQuantity" not in missing
+        assert missing["dataAbsentReason"]["coding"][0]["code"] == "unknown"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+def test_the_page_in_a_browser(demo, browser):
+    page = browser.new_context(offline=True).new_page()
+    requests, errors = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: errors.append(message.text))
+    address = (demo[0] / "report.html").as_uri()
+    page.goto(address)
+    assert (requests, errors) == ([address], [])
+    assert page.locator("h2").first.inner_text() == "What needs attention"
+    assert "not a clinical assessment" in page.inner_text("header")
+    assert page.locator(".items > tbody").count() == 10
+    assert "basin silent since" in page.inner_text("#grooming")
+    assert "grooming" in page.inner_text("#health")
+    assert "barthel_scale.pl" in page.inner_text("#about")
+    assert "with somebody there" not in page.inner_text("#transfer")
+    page.click("#transfer summary")
+    assert "with somebody there" in page.inner_text("#transfer")
+    page.set_viewport_size({"width": 400, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 400
+    assert page.pdf().startswith(b"%PDF")
+
+
+def test_names_stay_text(days, browser, tmp_path):
+    days.live(range(3)).set(2, "12:00", "shower", "unavailable")
+    assessment = report.assess(
+        days.log.replace("shower", NAME), days.sensors.replace({"sensor": {"shower": NAME}}), name=NAME
+    )
+    page = browser.new_page()
+    page.goto(report.write(assessment, tmp_path).as_uri())
+    assert page.locator("img").count() == 0
+    assert NAME in page.inner_text("h1")
+    assert NAME in page.inner_text("#attention")
+
+
+def test_vital_signs_wearables_and_the_scale_of_100(days, shared, tmp_path, cli):
+    days.live(range(2)).log.to_csv(tmp_path / "log.csv", index=False)
+    days.sensors.to_csv(tmp_path / "home.csv", index=False)
+    frames = [["wwu_sitting"]] * 4 + [["wwu_standing", "wwu_speed(slow)", "wwu_balance(unsteady)"]] * 6
+    rows = [
+        f"2025-01-07 07:10:0{time},{event}\n" for time, events in enumerate(frames) for event in [*events, "one_person"]
+    ]
+    (tmp_path / "worn.csv").write_text("time,event\n" + "".join(rows))
+    inputs = ["--home", tmp_path / "home.csv", "--wearables", tmp_path / "worn.csv"]
+    inputs += ["--vitals", shared / "data/vitals/a41177n.csv", "--scale", 100, "--patient", "Patient/7"]
+    result = cli("assess", tmp_path / "log.csv", *inputs, "--out", tmp_path / "out")
+    assert "Transfer is still independent, but is done slowly or unsteadily (soft score 2->3)" in result.stdout
+    assert "total between 45 and 100 of 100" in result.stdout
+    assert "<h2>Vital signs</h2>" in (tmp_path / "out/report.html").read_text("utf-8")
+    panel = json.loads((tmp_path / "out/fhir.json").read_text())["entry"][-2]["resource"]
+    assert (panel["subject"], panel["component"][5]["valueQuantity"]["value"]) == ({"reference": "Patient/7"}, 15)
+
+
+def test_an_input_is_never_written_over(days, tmp_path, cli):
+    days.live(range(1)).log.to_csv(tmp_path / "episodes.csv", index=False)
+    before = (tmp_path / "episodes.csv").read_text()
+    result = cli("assess", tmp_path / "episodes.csv", "--out", tmp_path)
+    assert (result.exit_code, (tmp_path / "episodes.csv").read_text()) == (1, before)
+
+
+def test_a_log_that_shows_nothing_still_gives_a_page(tmp_path, cli):
+    (tmp_path / "log.csv").write_text("time,sensor,value\n2025-01-06 08:00,x1,ON\n")
+    result = cli("assess", tmp_path / "log.csv", "--out", tmp_path / "out")
+    assert "no item could be assessed" in result.stdout
+    assert "No total" in (tmp_path / "out/report.html").read_text("utf-8")

@@ -1,0 +1,82 @@
+import io
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from sklearn.metrics import f1_score
+
+from adl.barthel import barthel
+
+
+def transfer_episodes(shared, folder, noise, per_case):
+    script = shared / "workloads/transfer_episodes.py"
+    subprocess.run([sys.executable, script, noise, str(per_case), "4242", folder], check=True)
+    return pd.read_csv(folder / "truth.csv", dtype={"soft": str})
+
+
+def movement(before, after, speed="normal", balance="steady", company=("one_person", "persons_apart"), start=0):
+    frames = [[f"wwu_{before}"]] * 4 + [[f"wwu_{after}", f"wwu_speed({speed})", f"wwu_balance({balance})"]] * 6
+    rows = [(start + time, event) for time, events in enumerate(frames) for event in [*events, *company]]
+    return pd.DataFrame(rows, columns=["time", "event"])
+
+
+def assessed(events, **options):
+    scores = barthel(events, **options).query("status == 'assessed'")
+    return {row.item: (row.soft, row.level) for row in scores.itertuples()}
+
+
+def test_the_twelve_cases_of_the_slides(shared, tmp_path, cli):
+    truth = transfer_episodes(shared, tmp_path, "crisp", 1)
+    result = cli("barthel", tmp_path / "events.csv", "--format", "csv")
+    scores = pd.read_csv(io.StringIO(result.stdout), dtype={"soft": str})
+    transfers = scores[scores.item == "transfer"].set_index("period").loc[truth.episode]
+    assert list(transfers.soft) == list(truth.soft)
+    assert transfers[["p0", "p1", "p2", "p3"]].sum(axis=1).to_numpy() == pytest.approx(1)
+    # The guidelines count help alone, so the slow and unsteady but unaided case 6 is still a 3.
+    assert list(transfers.level == 3) == list(truth.case <= 6)
+    assert set(scores.status[scores.item != "transfer"]) == {"not_assessed"}
+
+
+@pytest.mark.parametrize("noise", ["smooth", "strong", "incomplete"])
+def test_noisy_readings_are_pooled(shared, tmp_path, noise):
+    truth = transfer_episodes(shared, tmp_path, noise, 15)
+    scores = barthel(tmp_path / "events.csv").query("item == 'transfer'")
+    assert f1_score(truth.soft, scores.soft.fillna("none"), labels=truth.soft.unique(), average="macro") >= 0.97
+
+
+HELPED = ("many_persons", "persons_close")
+
+
+@pytest.mark.parametrize(
+    ("events", "expected"),
+    [
+        (movement("lying", "sitting", balance="none", company=HELPED), {"transfer": ("0", 0)}),
+        (movement("sitting", "standing", company=("many_speakers", "persons_apart")), {"transfer": ("2->3", 2)}),
+        (movement("standing", "walking"), {"mobility": ("3", 3)}),
+        (movement("standing", "walking", speed="slow", company=HELPED), {"mobility": ("2", 2)}),
+        (movement("sitting", "wheeling"), {"mobility": ("1", 1)}),
+        (movement("sitting", "wheeling", company=HELPED), {"mobility": ("0", 0)}),
+        (movement("standing", "climbing", balance="unsteady"), {"stairs": ("2->1", 2)}),
+        (movement("standing", "climbing", speed="slow", company=HELPED), {"stairs": ("1", 1)}),
+        (movement("sitting", "sitting"), {}),
+        (movement("sitting", "standing", company=()), {}),  # nothing is known of help
+    ],
+)
+def test_movements(events, expected):
+    assert assessed(events) == expected
+
+
+def test_a_day_of_readings_with_clock_times_averages_its_transfers():
+    events = pd.concat([movement("sitting", "standing"), movement("sitting", "standing", speed="slow", start=7200)])
+    events["time"] = pd.Timestamp("2025-01-06 08:00") + pd.to_timedelta(events.time, unit="s")
+    row = barthel(events).set_index("item").loc["transfer"]
+    assert (row.period, row.episodes, row.level) == ("2025-01-06", 2, 3)
+    assert row.p3 == pytest.approx((0.95 + 0.65) / 2, abs=0.01)
+
+
+def test_the_cutoff_is_a_fact_that_the_expert_can_change(tmp_path):
+    (tmp_path / "mine.pl").write_text("soft_cutoff(0.4).\n")
+    events = movement("sitting", "standing", speed="slow")
+    assert assessed(events) == {"transfer": ("3->2", 3)}
+    assert assessed(events, knowledge=[tmp_path / "mine.pl"]) == {"transfer": ("3", 3)}
