@@ -1,0 +1,41 @@
+"""`ec explain`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ec.cli import options
+from ec.cli.run import until
+
+
+@click.command()
+@options.knowledge_argument
+@options.events_argument
+@click.option("--query", required=True, metavar="TERM", help="What to explain: a fluent, f=v, or a goal as in query/1.")
+@click.option("--at", metavar="TIME", help="When. By default, when the query is most probable.")
+@click.option("--episode", metavar="NAME", help="In which episode. By default, where the query is most probable.")
+@click.option("--without", multiple=True, metavar="SENSOR", help="Also give the answer without this sensor or event.")
+@click.option("--top", type=click.IntRange(0), default=5, show_default=True, help="How many readings to list.")
+@click.option("--depth", type=click.IntRange(1), default=3, show_default=True, help="How many steps back in time.")
+@click.option("--mode", type=click.Choice(["smooth", "filter"]), default="smooth", show_default=True)
+@options.extra_knowledge
+@options.home
+@options.tz
+@options.strict
+@until
+@options.table_format
+@options.out
+def explain(
+    knowledge: Path, extra_knowledge: tuple[Path, ...], table_format: str | None, out: Path | None, **given: Any
+) -> None:
+    """Say why a query holds or does not: the rules, the readings, and the answer without them."""
+    import ec
+    from ec.cli.output import write_table, write_text
+
+    explanation = ec.explain([knowledge, *extra_knowledge], **given)
+    table_format = table_format or (out.suffix.lower()[1:] if out else "table")
+    if table_format in ("csv", "parquet"):
+        write_table(explanation.reasons, table_format, out)
+    else:
+        write_text(f"{explanation.to_json() if table_format == 'json' else explanation}\n", out)

@@ -1,0 +1,176 @@
+"""What the answer would be without a reading, a sensor or a piece of evidence. Each is an exact run of the engine."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ec.compiler.shapes import Occurrences
+from ec.compiler.step import Answer, Constraint, Step
+from ec.errors import InputError, Place
+from ec.explanation.probe import Change, Probe, row_of, value_at
+from ec.explanation.wording import is_trigger, name, written
+from ec.prolog.unification import NOW, could_match
+from ec.syntax.parser import parse_term
+from ec.syntax.terms import Term, indicator, leaves, matches
+
+# As many readings are left out, one at a time, as this much work allows: rows of the stream, and gates, times runs.
+WORK = 1_500_000
+MOST_TRIED = 200
+MOST_CLAUSES = 12
+
+
+class Source(NamedTuple):
+    """Rows of the stream that say the same, but for their numbers. The engine holds this very array of moments."""
+
+    moments: np.ndarray
+    goals: tuple[Term, ...]
+    kind: str  # event, observation or likelihood
+    values: np.ndarray | None = None
+    truth: bool = True
+
+
+class Influence:
+    def __init__(self, probe: Probe, answer: Answer, moment: int) -> None:
+        self.probe, self.answer, self.moment = probe, answer, moment
+        triggered = {rule.body[1][1][1]: rule.heads for rule in probe.statements.rules if _is_triggered(rule.body)}
+        self.sources = [
+            Source(rows.moments, triggered.get(goal[1][1], ()), "event")
+            if is_trigger(goal)
+            else Source(rows.moments, (goal,), "event", rows.probabilities)
+            for goal, rows in probe.solver.inputs.entries
+        ]
+        self.sources += [Source(o.moments, (o.goal,), "observation", truth=o.truth) for o in probe.stream.observations]
+        self.sources += [Source(s.moments, (s.goal,), "likelihood", s.values) for s in probe.stream.likelihoods]
+        clusters = [cluster for part in probe.plan([answer]).parts for cluster in part.clusters]
+        self.constraints = list(dict.fromkeys(each for cluster in clusters for each in cluster.constraints))
+        self.weightings = [weighting for cluster in clusters for _, weighting in cluster.weightings]
+
+    def _answer(self, change: Change) -> float:
+        """NaN if the evidence is then impossible."""
+        try:
+            [series] = self.probe.run([self.answer], change)
+        except InputError as error:
+            if not error.message.startswith("impossible evidence"):
+                raise
+            return float("nan")
+        return value_at(series, self.moment - self.answer.lasting)
+
+    def _without(self, sources: Iterable[Source], moment: int | None = None) -> float:
+        return self._answer(partial(_leave_out, {id(source.moments) for source in sources}, moment))
+
+    def readings(self, cited: Iterable[tuple[Occurrences, int]], near: set[int], top: int) -> tuple[pd.DataFrame, int]:
+        """The readings tried, and how many bear on the answer. Those cited come first, then those nearest in time."""
+        linked = [each.violation for each in self.constraints] + [each.now for each in self.weightings]
+        cone = self.probe.cone([self.answer.after, *linked])
+        read = [self.probe.circuit.meaning.get(node) for node in cone]
+        arrays = {id(each.moments) for each in (*read, *self.weightings) if hasattr(each, "moments")}  # type: ignore[union-attr]
+        sources = [source for source in self.sources if id(source.moments) in arrays and source.goals]
+        which = np.repeat(np.arange(len(sources)), [len(source.moments) for source in sources])
+        moments = np.concatenate([np.zeros(0, np.int64), *(source.moments for source in sources)])
+        work = len(moments) + 20 * len(cone)
+        if not linked:
+            early = moments <= self.moment - self.answer.lasting
+            which, moments = which[early], moments[early]
+        distance = np.min([abs(moments - moment) for moment in {self.moment, *near}], axis=0)
+        numbers = {id(source.moments): number for number, source in enumerate(sources)}
+        for rows, moment in cited:
+            distance[(which == numbers.get(id(rows.moments))) & (moments == moment)] = -1
+        tried = np.argsort(distance, kind="stable")[: top and max(2 * top, min(WORK // work, MOST_TRIED))]
+        table = [self._reading(sources[which[row]], int(moments[row]), distance[row] < 0) for row in tried]
+        return pd.DataFrame(table, columns=["time", "event", "kind", "probability", "without", "cited"]), len(moments)
+
+    def _reading(self, source: Source, moment: int, cited: bool) -> tuple[object, ...]:
+        text = "; ".join(name(self.probe.filled(self._now(goal), moment)) for goal in source.goals)
+        value = float(source.truth) if source.values is None else source.values[row_of(source.moments, moment)]
+        return self.probe.time(moment), text, source.kind, value, self._without([source], moment), cited
+
+    def _now(self, goal: Term) -> Term:
+        timing = self.probe.statements.timing
+        return timing.at(goal, NOW) if timing.time_of(goal) is not None else goal
+
+    def evidence(self) -> pd.DataFrame:
+        """The answer without each evidence clause that bears on it, and without any evidence."""
+        observed = {id(source.moments) for source in self.sources if source.kind != "event"}
+        clauses: dict[Place, list[Constraint]] = {}
+        for constraint in self.constraints:
+            when = self.probe.circuit.meaning.get(constraint.condition >> 1)
+            if not isinstance(when, Occurrences) or id(when.moments) not in observed:
+                clauses.setdefault(constraint.place_at(0), []).append(constraint)
+
+        def dropping(dropped: list[Constraint], step: Step) -> None:
+            step.constraints = [constraint for constraint in step.constraints if constraint not in dropped]
+
+        def dropping_all(step: Step) -> None:
+            step.constraints, step.weightings = [], []
+
+        by_place = {each.clause.place(): each.clause for each in self.probe.statements.evidence}
+        table = [
+            (written(by_place[place]), place.file, place.line, self._answer(partial(dropping, dropped)))
+            for place, dropped in list(clauses.items())[:MOST_CLAUSES]
+        ]
+        if self.constraints or self.weightings:
+            table.append(("all the evidence", None, None, self._answer(dropping_all)))
+        return pd.DataFrame(table, columns=["evidence", "file", "line", "without"]).astype({"line": "Int64"})
+
+    def what_if(self, sensors: Sequence[str]) -> pd.DataFrame:
+        """The answer without each sensor, and without them all."""
+        chosen = {sensor: self._of_sensor(sensor) for sensor in sensors}
+        if len(chosen) > 1:
+            chosen[", ".join(chosen)] = list(
+                {id(each.moments): each for some in chosen.values() for each in some}.values()
+            )
+        table = [
+            (sensor, sum(len(source.moments) for source in sources), self._without(sources))
+            for sensor, sources in chosen.items()
+        ]
+        return pd.DataFrame(table, columns=["sensor", "readings", "without"])
+
+    def _of_sensor(self, sensor: str) -> list[Source]:
+        """Events that have the name, match the term, or else start with it: `bed`, `on(bed)`, `kinect`."""
+        named = [(source, {word for goal in source.goals for word in _names(goal)}) for source in self.sources]
+        for pattern in (sensor, f"{sensor}_*"):
+            if found := [s for s, names in named if any(n == sensor or fnmatchcase(n, pattern) for n in names)]:
+                return found
+        if "(" in sensor or "=" in sensor:
+            term = parse_term(sensor, "--without")
+            if found := [s for s in self.sources if any(type(g) is tuple and could_match(term, g[1]) for g in s.goals)]:
+                return found
+        close = difflib.get_close_matches(sensor, sorted(set().union(*(names for _, names in named))), 1)
+        hint = f"did you mean {close[0]}?" if close else "name a sensor, an event, or a term such as on(bed)"
+        raise InputError(f"no event of this recording comes from {sensor}", Place("--without"), hint)
+
+
+def _is_triggered(body: Term) -> bool:
+    return matches(body, ",", 2) and is_trigger(body[1])
+
+
+def _names(goal: Term) -> list[str]:
+    """The name of an event or fluent, and the names among its arguments."""
+    term = goal[1] if indicator(goal) in (("happensAt", 2), ("holdsAt", 2)) else goal
+    if matches(term, "=", 2) or matches(term, "state", 2):  # the second is a value
+        term = term[1]
+    return [word for word in (indicator(term)[0], *leaves(term)) if type(word) is str]
+
+
+def _leave_out(arrays: set[int], moment: int | None, step: Step) -> None:
+    """Take rows out of a step: all of each array of moments, or just one."""
+
+    def kept(moments: np.ndarray) -> np.ndarray:
+        return np.zeros(len(moments), bool) if moment is None else moments != moment
+
+    for node, rows in step.circuit.meaning.items():
+        if isinstance(rows, Occurrences) and id(rows.moments) in arrays:
+            keep = kept(rows.moments)
+            step.circuit.meaning[node] = Occurrences(
+                rows.moments[keep], None if rows.probabilities is None else rows.probabilities[keep]
+            )
+    step.weightings = [
+        replace(each, values=np.where(kept(each.moments), each.values, 1)) if id(each.moments) in arrays else each
+        for each in step.weightings
+    ]

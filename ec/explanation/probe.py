@@ -1,0 +1,221 @@
+"""Asking one episode how probable any condition is, at any moment. It is grounded once, and run for each question.
+
+A literal is read as a rule reads it: at a moment, the fluents are as the steps before that moment left them.
+"""
+
+from collections.abc import Callable, Iterable
+from copy import copy
+from dataclasses import replace
+from functools import cache
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from ec.compiler.certainty import Certainty
+from ec.compiler.cut import Plan, cut
+from ec.compiler.ground import grounded
+from ec.compiler.shapes import Occurrences, whole_if_possible
+from ec.compiler.statements import Statements
+from ec.compiler.step import Answer, Outcome, State, Step, Timer
+from ec.compiler.stream import Stream
+from ec.prolog.arithmetic import evaluate_column
+from ec.prolog.circuit import FALSE, TRUE
+from ec.prolog.unification import NOW, Column, origins
+from ec.runtime.diagram import GrowingDiagram
+from ec.runtime.execution import Execution, Mode
+from ec.runtime.logic import simulate
+from ec.runtime.series import Series
+from ec.syntax.terms import Term, Var
+
+Change = Callable[[Step], None]
+
+
+class Probe:
+    def __init__(self, statements: Statements, stream: Stream) -> None:
+        self.statements, self.stream, self.timeline = statements, stream, stream.timeline
+        self.grounding = grounded(statements, stream)
+        self.solver, self.circuit, self.step = self.grounding.solver, self.grounding.circuit, self.grounding.result
+        self.end = int(self.timeline.ends[0])
+        self.history, self.residue = cache(self._history), cache(self._residue)
+        self._diagram = cache(GrowingDiagram)
+        self._stored: dict[int, Series] = {}  # for the node of each state and timer
+        self._chances: dict[tuple[int, int], float] = {}
+
+    # Running the engine
+
+    def answers(self, mode: Mode) -> list[Series]:
+        """A series for each instance of the query. As in `ec run`, all the evidence must be possible."""
+        step = self._copy(self.step.answers)
+        step.mistakes = self.solver.mistakes
+        return self._execute(cut(step), mode)
+
+    def plan(self, answers: list[Answer], change: Change | None = None) -> Plan:
+        """The parts that these answers need, in a copy of the step that `change` may alter."""
+        step = self._copy(answers)
+        if change:
+            change(step)
+        plan = cut(step)
+        plan.parts = [part for part in plan.parts if part.read]
+        return plan
+
+    def run(self, answers: list[Answer], change: Change | None = None) -> list[Series]:
+        return self._execute(self.plan(answers, change), "smooth")
+
+    def _execute(self, plan: Plan, mode: Mode) -> list[Series]:
+        execution = Execution(plan)
+        execution.diagram = self._diagram
+        return execution.run(mode).series
+
+    def _copy(self, answers: list[Answer]) -> Step:
+        """Cutting a step rewrites its uncertain timers, so each run cuts its own."""
+        circuit = copy(self.circuit)
+        vars(circuit).update({name: copy(part) for name, part in vars(circuit).items()})
+        circuit.meaning |= {node: copy(timer) for node, timer in circuit.meaning.items() if isinstance(timer, Timer)}
+        return replace(self.step, circuit=circuit, updates=dict(self.step.updates), answers=list(answers), mistakes=[])
+
+    def question(self, literal: int) -> Answer:
+        self.grounding.define([literal])
+        lasting = self.grounding.is_lasting(literal)
+        after = self.grounding.after(literal) if lasting else self.circuit.both(literal, self.grounding.running)
+        return Answer(self.statements.queries[0], None, literal, after, lasting)
+
+    def _history(self, literal: int) -> Series:
+        """The probability of a state after each step, or of anything else at each step."""
+        if not literal & 1 and literal >> 1 in self._stored:
+            return self._stored[literal >> 1]
+        return self.run([self.question(literal)])[0]
+
+    def possible(self, literals: list[int]) -> list[Series]:
+        """For each literal, 1 wherever it may be true. This runs only what is certain."""
+        step = self._copy([self.question(literal) for literal in literals])
+        certainty = Certainty(step)
+        watched = [certainty.possible(step.circuit.both(literal, self.grounding.running)) for literal in literals]
+        toggles = simulate(step, watched)
+        return [Series.of_toggles(toggles[literal]) for literal in watched]
+
+    def cone(self, literals: Iterable[int]) -> set[int]:
+        """The nodes that the literals depend on, at this step or an earlier one."""
+        seen: set[int] = set()
+        pending = [literal >> 1 for literal in literals]
+        while pending:
+            if (node := pending.pop()) not in seen:
+                seen.add(node)
+                pending += [child >> 1 for child in self.circuit.children[node]]
+                pending += [self.step.updates[node].next >> 1] if node in self.step.updates else []
+        return seen
+
+    def store(self, literals: list[int]) -> None:
+        """Run, once, every state and timer that the literals depend on."""
+        self.grounding.define(literals)
+        if nodes := sorted(self.cone(literals) & self.step.updates.keys() - self._stored.keys()):
+            self._stored.update(zip(nodes, self.run([self.question(2 * node) for node in nodes]), strict=True))
+
+    # One moment
+
+    def _leaf_chance(self, node: int, moment: int) -> float:
+        """Exact for a state or timer. For an event or a choice, it is the chance before any evidence."""
+        meaning = self.circuit.meaning[node]
+        if isinstance(meaning, State | Timer):
+            if node not in self._stored:
+                self.store([2 * node])
+            return value_at(self._stored[node], moment - isinstance(meaning, State))
+        if isinstance(meaning, Occurrences):
+            row = row_of(meaning.moments, moment)
+            return 0.0 if row is None else 1.0 if meaning.probabilities is None else float(meaning.probabilities[row])
+        if not isinstance(meaning, Outcome):
+            return 1.0
+        if meaning.choice.moments is None:
+            return float(meaning.choice.weights[meaning.head])
+        row = row_of(meaning.choice.moments, moment)
+        return 0.0 if row is None else float(meaning.choice.weights[row, meaning.head])
+
+    def _residue(self, literal: int, moment: int) -> int:
+        """What is left of a literal once everything that is certain at the moment is filled in."""
+        if literal <= TRUE or literal & 1:
+            return literal if literal <= TRUE else self.residue(literal ^ 1, moment) ^ 1
+        if not (children := self.circuit.children[literal >> 1]):
+            return {0.0: FALSE, 1.0: TRUE}.get(self._leaf_chance(literal >> 1, moment), literal)
+        left = []
+        for child in children:
+            if (part := self.residue(child, moment)) == FALSE:
+                return FALSE
+            left.append(part)
+        return self.circuit.all_of(left)
+
+    def guess(self, literal: int, moment: int) -> float:
+        """The chance if all were independent. It only ranks what to ask about, and is never shown."""
+        literal = self.residue(literal, moment)
+        value = {0: 0.0}
+        for node in self.circuit.below([literal]):
+            parts = [abs((child & 1) - value[child >> 1]) for child in self.circuit.children[node]]
+            value[node] = prod(parts) if parts else self._leaf_chance(node, moment)
+        return abs((literal & 1) - value[literal >> 1])
+
+    def chances(self, literals: list[int], moment: int) -> list[float]:
+        """The exact probability of each literal at the moment, given the evidence."""
+        residues = [self.residue(literal, moment) for literal in literals]
+        unknown = []
+        for node in dict.fromkeys(residue >> 1 for residue in residues if (residue >> 1, moment) not in self._chances):
+            if node == 0 or node in self._stored:
+                self._chances[node, moment] = self._leaf_chance(node, moment) if node else 0.0
+            else:
+                unknown.append(self.question(2 * node))
+        at = min(moment, self.end - 1)
+
+        def only_then(step: Step) -> None:
+            then = step.circuit.leaf(Occurrences(np.array([at])))
+            step.answers = [
+                each if each.lasting else each._replace(after=step.circuit.both(each.now, then)) for each in unknown
+            ]
+
+        for each, series in zip(unknown, self.run([], only_then) if unknown else [], strict=True):
+            self._chances[each.now >> 1, moment] = value_at(series, moment - 1 if each.lasting else at)
+        return [min(1.0, abs((residue & 1) - self._chances[residue >> 1, moment])) for residue in residues]
+
+    def filled(self, term: Term, moment: int) -> Term:
+        """A term with the numbers that its payloads have at the moment. The time stays as it is."""
+        if type(term) is tuple:
+            return tuple(self.filled(part, moment) for part in term)
+        if type(term) is not Column or term == NOW:
+            return term
+        known: dict[Column, Any] = {NOW: self.timeline.locate(np.array([moment]))[1][0]}
+        for source in origins(term) - {NOW}:
+            event, number = source.arguments
+            if (row := row_of(event.moments, moment)) is None:
+                return Var()
+            known[source] = event.payloads[number][row]
+        return whole_if_possible(float(f"{evaluate_column(term, known):.10g}"))
+
+    def time(self, moment: int) -> Any:
+        """A moment as the user writes it: an integer or a timestamp."""
+        time = self.timeline.locate(np.array([min(moment, self.end - 1)]))[1]
+        calendar = self.timeline.calendar
+        return calendar.times(time)[0] if calendar.wall_clock else max(0, int(time[0]))
+
+
+def value_at(series: Series, moment: int) -> float:
+    position = np.searchsorted(series.moments, moment, "right")
+    return min(1.0, max(0.0, float(series.values[position - 1]))) if position else 0.0
+
+
+def row_of(moments: np.ndarray, moment: int) -> int | None:
+    row = int(np.searchsorted(moments, moment))
+    return row if row < len(moments) and moments[row] == moment else None
+
+
+def last_true(series: Series, first: int, end: int) -> int | None:
+    """The latest moment from `first` up to `end` at which a series is above 0."""
+    count = np.searchsorted(series.moments, end)
+    if not len(above := np.flatnonzero(series.values[:count] > 0)):
+        return None
+    moment = int(series.moments[above[-1] + 1] if above[-1] + 1 < count else end) - 1
+    return moment if moment >= first else None
+
+
+def first_true(series: Series, first: int) -> int | None:
+    """The earliest moment from `first` at which a series is above 0."""
+    if value_at(series, first) > 0:
+        return first
+    later = series.moments[(series.moments > first) & (series.values > 0)]
+    return int(later[0]) if len(later) else None

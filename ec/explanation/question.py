@@ -1,0 +1,214 @@
+"""From a query to its explanation: settling the episode, the time and the instance that it is about."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ec import readers
+from ec.compiler.step import Answer
+from ec.compiler.stream import Stream, make_stream
+from ec.errors import InputError, Place
+from ec.explanation.influence import Influence
+from ec.explanation.probe import Probe, last_true, value_at
+from ec.explanation.reasons import Reasoner
+from ec.explanation.report import Explanation
+from ec.explanation.wording import chance, name, when
+from ec.inference import answer
+from ec.problem import Events, Problem, gather
+from ec.prolog.circuit import FALSE
+from ec.prolog.solver import deep_recursion
+from ec.prolog.unification import NOW
+from ec.runtime.rows import tabulate
+from ec.runtime.series import Series
+from ec.syntax.program import Knowledge
+from ec.syntax.terms import Var, is_ground, matches
+
+NEGLIGIBLE = 1e-12
+
+
+def explain(
+    knowledge: Knowledge,
+    events: Events = None,
+    *,
+    query: str,
+    at: Any = None,
+    episode: Any = None,
+    without: str | Sequence[str] = (),
+    top: int = 5,
+    depth: int = 3,
+    mode: str = "smooth",
+    likelihoods: pd.DataFrame | None = None,
+    home: readers.Source | None = None,
+    tz: str | None = None,
+    until: Any = None,
+    strict: bool = False,
+) -> Explanation:
+    """Why `query` holds or does not, at the time that it or `at` names, or else where it is most probable.
+
+    `without` names sensors to leave out. `top` readings are listed, and fluents are followed `depth` steps into the past.
+    """
+    if mode not in ("smooth", "filter"):
+        raise InputError(f"there is no explanation in mode {mode}", hint="the modes are smooth and filter")
+    given = {"likelihoods": likelihoods, "tz": tz, "until": until}
+    problem = gather(knowledge, events, queries=[query], home=home, strict=strict, **given)
+    with deep_recursion():
+        question = _Question(problem, at, mode, **given)
+        question.settle_episode(episode)
+        return question.explanation([without] if isinstance(without, str) else without, top, depth)
+
+
+class _Question:
+    def __init__(self, problem: Problem, at: Any, mode: Any, likelihoods: Any, tz: str | None, until: Any) -> None:
+        self.problem, self.mode, self.likelihoods, self.tz, self.until = problem, mode, likelihoods, tz, until
+        self.notes: list[str] = []
+        self.query = problem.statements.queries[-1]
+        if at is not None:
+            if type(self.query.time) is not Var:
+                raise InputError("this query has a time of its own, or none at all", Place("--at"), "leave --at out")
+            at = int(at) if isinstance(at, str) and at.isdecimal() else at
+            self.query = self.query._replace(time=at)
+            self._lay_out(problem.tables)
+        self.statements = replace(problem.statements, queries=[self.query])
+
+    def _lay_out(self, tables: list[pd.DataFrame]) -> None:
+        """The other queries stay, since they have a say in how long the run lasts."""
+        statements = self.problem.statements
+        statements = replace(statements, queries=[*statements.queries[:-1], self.query])
+        stream = make_stream(statements, tables, self.likelihoods, self.tz, self.until)
+        self.problem = replace(self.problem, tables=tables, stream=stream)
+
+    def settle_episode(self, wanted: Any) -> None:
+        episodes = self.problem.stream.timeline.episodes
+        if episodes is None:
+            if wanted is not None:
+                raise InputError("these events have no episode column", Place("--episode"))
+            return
+        if wanted is None and len(episodes) > 1:
+            rows = answer(replace(self.problem, statements=self.statements), self.mode)
+            wanted = rows["episode"].iloc[rows["probability"].argmax()] if len(rows) else episodes[0]
+            self.notes.append(
+                f"Of {len(episodes):,} episodes, it is most probable in this one; --episode picks another."
+            )
+        named = [label for label in episodes if wanted is None or str(label) == str(wanted)]
+        if not named:
+            listed = ", ".join(map(str, episodes[:8])) + ", ..." * (len(episodes) > 8)
+            raise InputError(f"there is no episode {wanted}", Place("--episode"), f"the episodes are {listed}")
+
+        def own(table: Any) -> Any:
+            return table[table["episode"] == named[0]] if table is not None and "episode" in table else table
+
+        self.likelihoods = own(self.likelihoods)
+        self._lay_out(list(map(own, self.problem.tables)))
+
+    def _time(self, probe: Probe, series: list[Series]) -> int | None:
+        """The time asked about, on the timeline's scale."""
+        query, stream = self.query, probe.stream
+        if type(query.time) is not Var:
+            return None if query.time is None else stream.query_times[query.time]
+        rows = tabulate(probe.step, series)
+        if len(rows) and rows["probability"].max() > 0:
+            peaks = np.flatnonzero(rows["probability"] >= rows["probability"].max() * (1 - NEGLIGIBLE))
+            self.notes.append("This is when it is first at its most probable; --at picks another time.")
+            return int(stream.timeline.calendar.numbers(rows["time"].iloc[peaks[:1]])[0])
+        self.notes.append("It never holds.")
+        reasoner, goal = Reasoner(probe, 0), self.statements.timing.at(query.goal, NOW)
+        closest = [reasoner.closest(rule, 0, probe.end) for rule in reasoner.rules(goal)]
+        if found := [moment for moment in closest if moment is not None]:
+            self.notes[-1] += " This is when a rule for it came closest."
+            return min(int(stream.timeline.locate(np.array([max(found)]))[1][0]), int(stream.reported_until[0]))
+        return int(stream.reported_until[0])
+
+    def explanation(self, without: Sequence[str], top: int, depth: int) -> Explanation:
+        probe = Probe(self.statements, self.problem.stream)
+        series = probe.answers(self.mode)
+        time = self._time(probe, series)
+        if self.mode == "filter" and time is not None:
+            probe = Probe(self.statements, _up_to(probe.stream, time))
+            series = probe.answers("smooth")
+        asked, moment, probability = self._instance(probe, series, time)
+        probe.store([asked.now])
+
+        reasoner, goal = Reasoner(probe, depth), asked.goal
+        why = reasoner.why(goal, moment) if probability > 0 else []
+        ended = reasoner.endings(goal, moment) if probability < 1 - NEGLIGIBLE else []
+        why_not = reasoner.why_not(goal, moment) if probability < 0.5 else []
+        ended = [each for each in ended if probability < 0.5 or (each.probability or 0) > 0.01]
+        if not probability and not ended and (last := last_true(probe.history(asked.now), 0, moment)) is not None:
+            self.notes.append(
+                f"It last {'held until' if asked.lasting else 'could hold at'} {when(probe.time(last + asked.lasting))}."
+            )
+
+        influence = Influence(probe, asked, moment)
+        tried, relevant = influence.readings(reasoner.cited, reasoner.moments, top)
+        change = abs(tried["without"].astype(float) - probability).fillna(np.inf).round(12)
+        readings = tried.loc[change[(change > 0) | tried["cited"]].sort_values(ascending=False, kind="stable").index]
+        episodes = probe.timeline.episodes
+        return Explanation(
+            query=name(goal),
+            time=None if time is None else _as_written(probe, time),
+            episode=None if episodes is None else episodes[0],
+            probability=probability,
+            notes=self.notes,
+            why=why,
+            ended=ended,
+            why_not=why_not,
+            readings=readings.drop(columns="cited").head(top).reset_index(drop=True),
+            readings_tried=len(tried),
+            readings_relevant=relevant,
+            evidence=influence.evidence(),
+            what_if=influence.what_if(without),
+        )
+
+    def _instance(self, probe: Probe, series: list[Series], time: int | None) -> tuple[Answer, int, float]:
+        """The most probable instance of the query, and the moment at which a rule would read it."""
+        found = []
+        for each, values in zip(probe.step.answers, series, strict=True):
+            moment = max(_moments(probe, each.lasting, time), key=lambda at: value_at(values, at - each.lasting))
+            found.append((each, moment, value_at(values, moment - each.lasting)))
+        found.sort(key=lambda each: -each[2])
+        goal = self.query.goal if time is None else self.statements.timing.at(self.query.goal, NOW)
+        if found and (found[0][2] > 0 or is_ground(goal) or len(found) == 1):
+            if others := [f"{name(each.goal)} {chance(value)}" for each, _, value in found[1:] if value > 0]:
+                self.notes.append(f"Also then: {', '.join(others[:8])}{', ...' * (len(others) > 8)}.")
+            return found[0]
+        anyhow = probe.question(probe.circuit.any_of([each.now for each, _, _ in found]))
+        lasting = anyhow.lasting if anyhow.now != FALSE else matches(goal, "holdsAt", 2)
+        return anyhow._replace(goal=goal), _moments(probe, lasting, time)[0], 0.0
+
+
+def _moments(probe: Probe, lasting: bool, time: int | None) -> list[int]:
+    """The moments at which a query for this time is read. On a wall-clock log, a fluent is read after the stamp."""
+    timeline = probe.timeline
+    if time is None:
+        return [probe.end]
+    first = int(timeline.moments(0, time))
+    if not timeline.calendar.wall_clock:
+        return [first] if lasting else list(range(first, first + timeline.stride))
+    return [first - 1 + timeline.stride] if lasting else [*range(first, first - 1 + timeline.stride), first - 1]
+
+
+def _as_written(probe: Probe, time: int) -> Any:
+    calendar = probe.timeline.calendar
+    return calendar.times(np.array([time]))[0] if calendar.wall_clock else time
+
+
+def _up_to(stream: Stream, time: int) -> Stream:
+    """A stream of one episode, with nothing after a time."""
+    timeline = replace(stream.timeline, last=np.array([time]))
+    end = timeline.ends[0]
+    short = Stream(timeline, np.minimum(stream.reported_until, time), stream.query_times)
+    for shape, tables in stream.rows.items():
+        if kept := [[column[table[0] < end] for column in table] for table in tables if table[0].min() < end]:
+            short.rows[shape] = kept
+    short.observations = [
+        each._replace(moments=each.moments[each.moments < end]) for each in stream.observations if each.moments[0] < end
+    ]
+    short.likelihoods = [
+        each._replace(moments=each.moments[each.moments < end], values=each.values[each.moments < end])
+        for each in stream.likelihoods
+        if each.moments[0] < end
+    ]
+    return short

@@ -1,0 +1,72 @@
+"""Goals, rules, times and probabilities in an explanation's words."""
+
+import re
+from typing import Any
+
+from ec.compiler.statements import TRIGGER
+from ec.prolog.unification import NOW
+from ec.syntax.clauses import Clause
+from ec.syntax.parser import TOKEN
+from ec.syntax.terms import INFIX, Term, Var, indicator, matches, show
+
+_UNITS = (("days", 86400), ("h", 3600), ("min", 60), ("s", 1))
+
+
+def name(goal: Term) -> str:
+    """A goal without its time: a fluent as `f=v`, an event as it is in the stream."""
+    return show(_untimed(goal), 1200).replace("\\+ ", "not ")
+
+
+def _untimed(goal: Term) -> Term:
+    if type(goal) is not tuple:
+        return goal
+    if goal[0] in (",", ";", "->", "\\+"):
+        return (goal[0], *map(_untimed, goal[1:]))
+    if matches(goal, "holdsAt", 2) or matches(goal, "happensAt", 2):
+        return _anonymous(goal[1])
+    kept = goal if goal[0] in INFIX else tuple(part for part in goal if part != NOW)
+    return _anonymous(kept) if len(kept) > 1 else kept[0]
+
+
+def _anonymous(term: Term) -> Term:
+    if type(term) is tuple:
+        return tuple(map(_anonymous, term))
+    return Var() if type(term) is Var else term
+
+
+def is_trigger(goal: Term) -> bool:
+    """Whether this is the event that the engine adds to set off a clause written for one time."""
+    return matches(goal, "happensAt", 2) and indicator(goal[1])[0] == TRIGGER
+
+
+def written(clause: Clause) -> str:
+    """A clause as its author wrote it, on one line and without comments."""
+    tokens = TOKEN.finditer(clause.source.text, clause.start, clause.end)
+    spaced = (
+        " " * (token.start(token.lastgroup or 0) > token.start()) + token[token.lastgroup or 0] for token in tokens
+    )
+    return "".join(spaced).strip()
+
+
+def when(time: Any) -> str:
+    return str(time) if isinstance(time, int) else re.sub(r"(\.\d*?[1-9])0+\b", r"\1", time.isoformat(" "))
+
+
+def length(elapsed: Any) -> str:
+    """The time between two times, in its two largest units."""
+    if isinstance(elapsed, int):
+        return f"{elapsed} tick{'s' * (elapsed != 1)}"
+    left, parts = elapsed.total_seconds(), []
+    for unit, size in _UNITS:
+        count, left = divmod(left, size)
+        parts += [f"{count:.0f} {unit.removesuffix('s') if count == 1 and size > 1 else unit}" * (count > 0)]
+    first = next((position for position, part in enumerate(parts) if part), None)
+    return f"{left:g} s" if first is None else " ".join(parts[first : first + 2]).strip()
+
+
+def chance(probability: float) -> str:
+    """Three figures, and never 1 for what is not certain."""
+    text = f"{probability:.3g}"
+    if text == "1" and probability < 1 - 1e-12:
+        return f"{probability:.4f}" if probability < 0.99995 else ">0.9999"
+    return "0" if probability < 1e-300 else text
