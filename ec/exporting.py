@@ -9,7 +9,7 @@ import numpy as np
 
 from ec import limits
 from ec.compiler.certainty import Certainty
-from ec.compiler.ground import ground
+from ec.compiler.ground import grounded
 from ec.compiler.grounder import initial_weight
 from ec.compiler.statements import TRIGGER
 from ec.compiler.step import Step, Timer
@@ -44,7 +44,7 @@ class _Exporter:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.timeline = problem, problem.stream.timeline
         self.numbers = {(shape, n) for shape in problem.stream.rows for n in range(len(shape.numbers))}
-        self.step: Step = ground(problem.statements, problem.stream, valued=self.numbers)
+        self.step: Step = grounded(problem.statements, problem.stream, valued=self.numbers).result
         self.stated = [constraint for constraint in self.step.constraints if constraint.stated]
         self.calendar = {goal: holds for goal, holds in self.step.built_in.items() if not _is_change(goal)}
         self.renumbered = self.timeline.stride > 1

@@ -10,7 +10,7 @@ from ec import readers
 from ec.compiler.cut import cut
 from ec.compiler.ground import ground
 from ec.compiler.layout import fixed_weights
-from ec.compiler.step import Choice
+from ec.compiler.step import Choice, Step
 from ec.compiler.stream import PLACING_COLUMNS, column_goal
 from ec.errors import InputError
 from ec.problem import Events, Problem, gather
@@ -62,14 +62,14 @@ def prepare(knowledge: Knowledge, events: Events = None, *, mode: str = "smooth"
 
 
 class Compiled:
-    """A problem, compiled for one mode."""
+    """A problem, compiled for one mode. `step` is its grounding for that mode, if that is already made."""
 
-    def __init__(self, problem: Problem, mode: Any = "smooth") -> None:
+    def __init__(self, problem: Problem, mode: Any = "smooth", step: Step | None = None) -> None:
         if mode not in get_args(Mode):
             raise InputError(f"there is no mode {mode}", hint=f"the modes are {', '.join(get_args(Mode))}")
         self.problem = problem
         self.mode: Mode = mode
-        self.step = ground(problem.statements, problem.stream, every_fluent=mode == "best")
+        self.step = step or ground(problem.statements, problem.stream, every_fluent=mode == "best")
         self.execution = Execution(cut(self.step, joint=mode == "best"))
 
     def rows(self) -> pd.DataFrame:

@@ -63,15 +63,17 @@ def iso_times(times: pd.Series, separator: str = "T") -> pa.Array:
     return pc.binary_join_element_wise(text, pa.array(offsets, pa.string()).take(codes), "")
 
 
-def _csv_cells(column: pd.Series) -> pa.Array:
+def _csv_cells(column: pd.Series, distinct: bool = False) -> pa.Array:
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes = column.cat.codes.to_numpy()
-        return _csv_cells(column.cat.categories.to_series()).take(pa.array(codes, mask=codes < 0))
+        return _csv_cells(column.cat.categories.to_series(), distinct=True).take(pa.array(codes, mask=codes < 0))
     if pd.api.types.is_datetime64_any_dtype(column):
         return iso_times(column)
     if pd.api.types.is_numeric_dtype(column):
         return pa.array(column).cast(pa.string())
-    text = pa.chunked_array(pa.array(column.astype("str"))).combine_chunks().cast(pa.string())
+    if not distinct:
+        return _csv_cells(column.astype("str").astype("category"))
+    text = pa.array(column.astype("str").tolist(), pa.string())
     text = pc.replace_substring_regex(text, FORMULA, r"'\1")
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
     return pc.if_else(pc.match_substring_regex(text, r'[",\r\n]'), quoted, text)
@@ -79,7 +81,7 @@ def _csv_cells(column: pd.Series) -> pa.Array:
 
 def _write_csv(table: pd.DataFrame, sink: BinaryIO) -> None:
     # Arrow's own writer quotes all text or none, so join the cells here.
-    sink.write((",".join(_csv_cells(table.columns.to_series()).to_pylist()) + "\n").encode())
+    sink.write((",".join(_csv_cells(table.columns.to_series().astype("str")).to_pylist()) + "\n").encode())
     for first in range(0, len(table), ROWS_AT_ONCE):
         cells = [_csv_cells(column) for _, column in table.iloc[first : first + ROWS_AT_ONCE].items()]
         lines = pc.binary_join_element_wise(*cells, ",", null_handling="replace")

@@ -22,18 +22,26 @@ from ec.syntax.clauses import Clause
 from ec.syntax.terms import Term, Var, is_ground, show
 
 
-def ground(
-    statements: Statements, stream: Stream, every_fluent: bool = False, valued: Iterable[tuple[Shape, int]] = ()
-) -> Step:
-    """The step that answers the queries. With `every_fluent`, it has the states that they do not read as well.
+def ground(statements: Statements, stream: Stream, every_fluent: bool = False) -> Step:
+    """The step that answers the queries. With `every_fluent`, it has the states that they do not read as well."""
+    return grounded(statements, stream, every_fluent).result
 
-    The `valued` payloads, and any others that the rules use as names, are grounded number by number.
-    """
+
+def grounded(
+    statements: Statements,
+    stream: Stream,
+    every_fluent: bool = False,
+    valued: Iterable[tuple[Shape, int]] = (),
+    kind: "Callable[[Statements, Stream, list[Occurrences]], Grounding] | None" = None,
+) -> "Grounding":
+    """The `valued` payloads, and any others that the rules use as names, are grounded number by number."""
     valued = set(valued)
     while True:
         try:
             with deep_recursion():
-                return _Grounding(statements, stream, list(stream.inputs(valued))).step(every_fluent)
+                grounding = (kind or Grounding)(statements, stream, list(stream.inputs(valued)))
+                grounding.complete(every_fluent)
+                return grounding
         except NeedsValues as needs:
             valued |= {(column.arguments[0].shape, column.arguments[1]) for column in needs.columns}
         except Refusal as refusal:
@@ -48,7 +56,7 @@ def _within(clause: Clause) -> Iterator[None]:
         raise located(refusal, clause) from None
 
 
-class _Grounding:
+class Grounding:
     def __init__(self, statements: Statements, stream: Stream, inputs: list[Occurrences]) -> None:
         self.statements, self.stream, self.timeline = statements, stream, stream.timeline
         self.solver = Fluents(statements, inputs, stream.timeline)
@@ -57,7 +65,7 @@ class _Grounding:
         self.stepping = TRUE if self.timeline.stride == 1 else self.circuit.leaf(Stepping())
         self.running = self.circuit.both(self.starting ^ 1, self.stepping)
 
-    def step(self, every_fluent: bool) -> Step:
+    def complete(self, every_fluent: bool) -> None:
         """Ground again until no goal that runs through a fluent's values finds a new one."""
         if every_fluent:
             self.solver.wanted[resolve(Var(), {}, {})] = None
@@ -72,7 +80,9 @@ class _Grounding:
                     hint=f"bound it in its rule, as with N < 100; the limit is {limits.FLUENT_ROUNDS}",
                 )
         solver = self.solver
-        return replace(self.result, mistakes=solver.mistakes, built_in=solver.built_in, triggered=solver.triggered)
+        self.result = replace(
+            self.result, mistakes=solver.mistakes, built_in=solver.built_in, triggered=solver.triggered
+        )
 
     def _most_steps(self) -> int:
         """A value that takes more steps than this to reach cannot hold in this stream."""
@@ -93,11 +103,11 @@ class _Grounding:
             self._add_observation(observation)
         for likelihood in self.stream.likelihoods:
             self._add_likelihood(likelihood)
-        self._define([mistake.violation for mistake in self.solver.mistakes])
+        self.define([mistake.violation for mistake in self.solver.mistakes])
         if every_fluent:
-            self._define([self.solver.state(value) for value in self.solver.known])
+            self.define([self.solver.state(value) for value in self.solver.known])
 
-    def _define(self, literals: list[int]) -> None:
+    def define(self, literals: list[int]) -> None:
         """Give an update to each state and timer that the literals depend on."""
         pending = [literal >> 1 for literal in literals]
         while pending:
@@ -112,12 +122,12 @@ class _Grounding:
                 )
             pending += [child >> 1 for child in children]
 
-    def _is_lasting(self, literal: int) -> bool:
+    def is_lasting(self, literal: int) -> bool:
         return all(isinstance(leaf, State) for leaf in self.circuit.leaves(literal))
 
-    def _after(self, literal: int) -> int:
+    def after(self, literal: int) -> int:
         """The value of a condition on the state once this step is done."""
-        self._define([literal])
+        self.define([literal])
         return self.circuit.substitute([literal], lambda leaf: self.result.updates[leaf >> 1].next)[0]
 
     def _instances(self, goal: Term, time: Term) -> dict[Term, int]:
@@ -134,16 +144,16 @@ class _Grounding:
     def _add_query(self, query: Query) -> None:
         for goal, holds in self._instances(query.goal, query.time).items():
             require_values(goal if query.time is None else self.statements.timing.at(goal, 0))
-            lasting = self._is_lasting(holds)
-            after = self._after(holds) if lasting else self.circuit.both(holds, self.running)
-            self._define([after])
+            lasting = self.is_lasting(holds)
+            after = self.after(holds) if lasting else self.circuit.both(holds, self.running)
+            self.define([after])
             self.result.answers.append(Answer(query, goal, holds, after, lasting))
 
     def _constrain(
         self, goal: Term, truth: bool, holds: int, when: int, place_at: Callable[[int], Place], after: bool = False
     ) -> None:
-        violation = self.circuit.both(when, (self._after(holds) if after else holds) ^ truth)
-        self._define([violation, when])
+        violation = self.circuit.both(when, (self.after(holds) if after else holds) ^ truth)
+        self.define([violation, when])
         text = f"{show(goal)} is {str(truth).lower()}"
         self.result.constraints.append(Constraint(violation, text, place_at, when, (goal, truth, after)))
 
@@ -160,7 +170,7 @@ class _Grounding:
 
     def _is_read_after(self, holds: int) -> bool:
         """On a wall-clock log, a stamp speaks of the state just after its events."""
-        return self.timeline.calendar.wall_clock and self._is_lasting(holds)
+        return self.timeline.calendar.wall_clock and self.is_lasting(holds)
 
     def _add_observation(self, observation: Observation) -> None:
         goal, truth, moments, place_at = observation
@@ -172,8 +182,8 @@ class _Grounding:
     def _add_likelihood(self, likelihood: Likelihood) -> None:
         goal, moments, values = likelihood
         holds = self.solver.holds(goal)
-        if self._is_lasting(holds):
-            self.result.weightings.append(Weighting(holds, self._after(holds), moments, values, show(goal)))
+        if self.is_lasting(holds):
+            self.result.weightings.append(Weighting(holds, self.after(holds), moments, values, show(goal)))
             return
         # A world survives with a chance in proportion to its likelihood.
         scale = np.maximum(values, 1)
@@ -183,7 +193,7 @@ class _Grounding:
         )
         when = self.solver.columns.occurring(moments)
         violation = self.circuit.both(when, survives ^ 1)
-        self._define([violation])
+        self.define([violation])
         self.result.constraints.append(
             Constraint(violation, f"the likelihood of {show(goal)}", lambda _: Place("likelihoods"), when)
         )

@@ -41,7 +41,7 @@ class Grounder(Solver):
         self.input_leaf = cache(self.circuit.leaf)
         self._outcomes: dict[Term, list[int]] = {}
         self._alike: dict[Term, list[Term]] = defaultdict(list)
-        self._fresh: dict[Clause, bool] = {}
+        self._fresh: set[Clause] = set()  # drawn afresh, though the time is none of their variables
         self._lasting: dict[int, int] = {}
         self.built_in: dict[Term, int] = {}
         calendar = {("timeOfDay", 3), ("weekday", 2), ("during", 3)} & self.timing.built_in
@@ -121,7 +121,7 @@ class Grounder(Solver):
     def outcome(self, clause: Clause, instance: Term, body: int, head: int, goal: Term) -> int:
         if instance not in self._outcomes:
             self._outcomes[instance] = self._draw_once(clause, instance, body, NOW in columns_in(("", instance, goal)))
-        elif NOW not in instance and self._fresh.get(clause, NOW in goal) != (NOW in goal):
+        elif NOW not in instance and clause in self._fresh and NOW not in columns_in(goal):
             raise Refusal("this clause is used both with the time of a rule and with a plain number")
         return self._outcomes[instance][head]
 
@@ -130,7 +130,7 @@ class Grounder(Solver):
         values = dict(zip(clause.variables, instance[2:], strict=True))
         weights = [evaluate(initial_weight(resolve(weight, values), len(clause.heads))) for weight in clause.weights]
         if fresh and NOW not in columns_in(instance):
-            self._fresh[clause] = True
+            self._fresh.add(clause)
         if not fresh:
             require_values(instance)
         if reads_columns(weights):

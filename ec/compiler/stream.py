@@ -79,7 +79,7 @@ def make_stream(
     tz: str | None = None,
     until: Any = None,
 ) -> Stream:
-    given = [(table, partial(place_of, table)) for table in events]
+    given = [(table, table.attrs.get("place_of") or partial(place_of, table)) for table in events]
     if likelihoods is not None:
         given.append((likelihoods, lambda row: Place("likelihoods", row + 1)))
     asked = [query for query in statements.queries if query.time is not None and type(query.time) is not Var]
@@ -98,7 +98,7 @@ def make_stream(
     first, reported = _extent(tables, calendar, 1 if episodes is None else len(episodes), list(query_times.values()))
     if until is not None:
         until = int(until) if isinstance(until, str) and until.isdecimal() else until
-        reported = np.maximum(reported, _numbers(calendar, [until], Place("--until")))
+        reported = np.maximum(reported, _numbers(calendar, [until], partial(Place, "--until")))
     substeps = max((int(table.rows["substep"].max()) + 1 for table in tables if "substep" in table.rows), default=1)
     last = np.maximum(reported, max(query_times.values(), default=reported.min()))
     stream = Stream(Timeline(calendar, episodes, first, last, substeps), reported, query_times)
@@ -123,24 +123,24 @@ def _calendar(tables: list[pd.DataFrame], stated: list[Row | Query], tz: str | N
     )
 
 
-def _numbers(calendar: Calendar, times: Any, place: Place) -> np.ndarray:
+def _numbers(calendar: Calendar, times: Any, place: Callable[[], Place]) -> np.ndarray:
     try:
         return calendar.numbers(times)
     except Refusal as refusal:
-        raise InputError(refusal.message, place, refusal.hint) from None
+        raise InputError(refusal.message, place(), refusal.hint) from None
 
 
 def _stated_times(calendar: Calendar, stated: list[Row | Query]) -> np.ndarray:
     try:
         return calendar.numbers([statement.time for statement in stated])
     except Refusal:  # one at a time, to find which
-        return np.concatenate([_numbers(calendar, [each.time], each.clause.place()) for each in stated])
+        return np.concatenate([_numbers(calendar, [each.time], each.clause.place) for each in stated])
 
 
 def _placed(
     table: pd.DataFrame, place: Callable[[int], Place], calendar: Calendar, episodes: pd.Index | None
 ) -> _Table:
-    time = _numbers(calendar, table["time"], Place(place(0).file))
+    time = _numbers(calendar, table["time"], lambda: Place(place(0).file))
     if episodes is None:
         return _Table(table, time, 0, place)
     if "episode" in table:
@@ -192,7 +192,7 @@ def _add_events(stream: Stream, table: _Table, moments: np.ndarray, meant: Calla
                         at = partial(_place_at, table.place_of, said, moments[said])
                         stream.observations.append(Observation(goal, truth, np.unique(moments[said]), at))
                 if weights is not None:
-                    _add_likelihood(stream, goal, moments[mine], weights[mine], table.place_of(mine[0]))
+                    _add_likelihood(stream, goal, moments[mine], weights[mine], partial(table.place_of, mine[0]))
             found, payloads = found[~seen], [payload[~seen] for payload in payloads]
         if len(found):
             chances = np.broadcast_to(1.0, len(found)) if probabilities is None else probabilities[found]
@@ -208,7 +208,7 @@ def _add_likelihoods(stream: Stream, table: _Table, moments: np.ndarray) -> None
         if name not in PLACING_COLUMNS:
             if not pd.api.types.is_numeric_dtype(column):
                 raise InputError(f"the likelihood column {name} must hold numbers")
-            _add_likelihood(stream, column_goal(name), moments, column.to_numpy(float), Place("likelihoods"))
+            _add_likelihood(stream, column_goal(name), moments, column.to_numpy(float), partial(Place, "likelihoods"))
 
 
 def column_goal(name: Hashable) -> Term:
@@ -219,13 +219,15 @@ def column_goal(name: Hashable) -> Term:
     return as_goal(term if indicator(term)[0] in ("=", "happensAt", "holdsAt") else ("holdsAt", term))
 
 
-def _add_likelihood(stream: Stream, goal: Term, moments: np.ndarray, values: np.ndarray, place: Place) -> None:
+def _add_likelihood(
+    stream: Stream, goal: Term, moments: np.ndarray, values: np.ndarray, place: Callable[[], Place]
+) -> None:
     if np.isnan(values).any():
         moments, values = moments[~np.isnan(values)], values[~np.isnan(values)]
     if not len(values):
         return
     if values.min() < 0 or values.max() == np.inf:
-        raise InputError("a likelihood is a number from 0 up", place)
+        raise InputError("a likelihood is a number from 0 up", place())
     if not (moments[1:] > moments[:-1]).all():
         order = np.argsort(moments, kind="stable")
         moments, firsts = np.unique(moments[order], return_index=True)

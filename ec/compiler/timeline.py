@@ -122,6 +122,8 @@ class Timeline:
 
     def locate(self, moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The episode and the time of each moment."""
+        if len(self.first) == 1:
+            return np.zeros(len(moments), np.int8), moments // self.stride + self.first[0]
         episode = np.searchsorted(self.starts, moments, "right") - 1
         return episode, self.first[episode] + (moments - self.starts[episode]) // self.stride
 

@@ -164,7 +164,7 @@ class Solver(Control):
             self.stack[-1].clause = clause
             try:
                 if clause.weights:
-                    solutions = self._draw(clause, number, goal, *matched[0])
+                    solutions = self.draw(clause, number, goal, *matched[0])
                 else:
                     solutions = self.solve(clause.body, *matched[0])
                 for bindings, holds in solutions:
@@ -174,7 +174,7 @@ class Solver(Control):
                 raise located(refusal, clause) from None
         return found
 
-    def _draw(self, clause: Clause, head: int, goal: Term, bindings: Bindings, holds: int) -> Solutions:
+    def draw(self, clause: Clause, head: int, goal: Term, bindings: Bindings, holds: int) -> Solutions:
         """A probabilistic clause: its body is solved once for all its heads, and each instance draws once."""
         instance = ("$body", clause, *clause.variables)
 

@@ -140,4 +140,5 @@ def _no_roots(size: int) -> dict[str, np.ndarray]:
         "root_node": np.zeros(size, np.int32),
         "row_start": np.zeros(spare, np.int32),
         "row_end": np.zeros(spare, np.int32),
+        "row_first": np.zeros(spare, np.int32),
     }

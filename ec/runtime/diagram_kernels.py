@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ec.runtime.jit import inlined
+
 FALSE, TRUE = 0, 1
 DEAD, TEMPLATE = 0, 1  # nodes: a violated constraint, and the whole circuit
 UNKNOWN, AS_NONE, NO_ROOM = -1, -2, -3  # edges not yet followed; the second leads where the edge for "none" does
@@ -46,6 +48,7 @@ class Diagram(NamedTuple):
     root_node: np.ndarray
     row_start: np.ndarray
     row_end: np.ndarray
+    row_first: np.ndarray  # if its states are consecutive, the first of them; else -1
     row_state: np.ndarray
     row_weight: np.ndarray
     row_log: np.ndarray
@@ -75,6 +78,7 @@ class Block(NamedTuple):
 # Growing the diagram
 
 
+@inlined
 def has_room(d: Diagram, what: int, more: int, capacity: int) -> bool:
     if d.sizes[what] + more <= capacity:
         return True
@@ -219,6 +223,7 @@ def follow(d: Diagram, node: int, value: int) -> int:
     return int(d.edges[edge + value])
 
 
+@inlined
 def root(d: Diagram, state: int, letter: int) -> int:
     """The slot of the root for a state and a letter."""
     key = (int(letter) << 20) + state
@@ -254,6 +259,7 @@ def new_root(d: Diagram, state: int, letter: int, slot: int) -> int:
 # Moving probability through one step
 
 
+@inlined
 def load(d: Diagram, b: Block, step: int) -> bool:
     """Take a step's weights from the stream. Says whether there were none, so that its rows can be kept."""
     column, fixed = 0, True
@@ -270,6 +276,7 @@ def load(d: Diagram, b: Block, step: int) -> bool:
     return fixed
 
 
+@inlined
 def pour(d: Diagram, node: int, mass: float) -> None:
     if node != DEAD:
         if d.mass[node] == 0:
@@ -278,6 +285,7 @@ def pour(d: Diagram, node: int, mass: float) -> None:
         d.mass[node] += mass
 
 
+@inlined
 def push(d: Diagram) -> int:
     """Move the poured mass down to the states. Returns how many nodes it visited; the states come last."""
     count = 0
@@ -302,6 +310,7 @@ def push(d: Diagram) -> int:
     return count
 
 
+@inlined
 def pull(d: Diagram, count: int, counts: np.ndarray) -> None:
     """After a push, carry the states' `total` back up into `onward`, and add each edge's flow to `counts`."""
     for position in range(count - 1, -1, -1):
@@ -318,6 +327,7 @@ def pull(d: Diagram, count: int, counts: np.ndarray) -> None:
         d.onward[node], d.mass[node] = onward, 0.0
 
 
+@inlined
 def push_sources(d: Diagram, letter: int) -> int:
     for state in range(d.sizes[STATES]):
         if d.source[state] > 0:
@@ -328,6 +338,7 @@ def push_sources(d: Diagram, letter: int) -> int:
     return push(d)
 
 
+@inlined
 def row(d: Diagram, state: int, letter: int, keep: bool) -> int:
     """The slot that lists where one state goes. Unless kept, the list lasts only until the next call."""
     slot = root(d, state, letter)
@@ -341,32 +352,73 @@ def new_row(d: Diagram, slot: int, keep: bool) -> int:
     count = push(d)
     if count < 0 or not has_room(d, ROWS, d.sizes[STATES], len(d.row_state)):
         return NO_ROOM
-    slot, end = slot if keep else len(d.root_key), d.sizes[ROWS]
+    slot, start = slot if keep else len(d.root_key), d.sizes[ROWS]
+    end, low, high = start, d.sizes[STATES], -1
     for position in range(count):
-        node = d.visited[position]
-        if d.layer[node] == len(d.queue) - 1:
-            d.row_state[end], d.row_weight[end], d.row_log[end] = (
-                d.first_edge[node],
-                d.mass[node],
-                math.log(d.mass[node]),
-            )
+        if d.layer[d.visited[position]] == len(d.queue) - 1:
+            state = d.first_edge[d.visited[position]]
+            d.row_state[end], low, high = state, min(low, state), max(high, state)
             end += 1
-        d.mass[node] = 0.0
-    d.row_start[slot], d.row_end[slot] = d.sizes[ROWS], end
+    d.row_first[slot] = -1
+    if 0 <= high - low < 2 * (end - start):  # fill in the gaps, so that it can be run as a vector
+        d.row_first[slot], end = low, start + high - low + 1
+        for entry in range(start, end):
+            d.row_state[entry] = low + entry - start
+    for entry in range(start, end):
+        d.row_weight[entry] = d.mass[d.state_node[d.row_state[entry]]]
+        d.row_log[entry] = log_of(d.row_weight[entry])
+    for position in range(count):
+        d.mass[d.visited[position]] = 0.0
+    d.row_start[slot], d.row_end[slot] = start, end
     if keep:
         d.sizes[ROWS] = end
     return slot
 
 
+@inlined
+def spread(d: Diagram, slot: int, mass: float) -> None:
+    """Add a row, times a mass, to `total`."""
+    start, end = np.uint64(d.row_start[slot]), np.uint64(d.row_end[slot])
+    if d.row_first[slot] >= 0:
+        first = np.uint64(d.row_first[slot])
+        for offset in range(end - start):
+            d.total[first + offset] += mass * d.row_weight[start + offset]
+    else:
+        for entry in range(start, end):
+            d.total[d.row_state[entry]] += mass * d.row_weight[entry]
+
+
+@inlined
+def improve(d: Diagram, slot: int, score: float, origin: int, came_from: np.ndarray) -> None:
+    """Raise `total_log` to a row's logarithms plus a score, wherever that is higher, and note the origin there."""
+    start, end = np.uint64(d.row_start[slot]), np.uint64(d.row_end[slot])
+    if d.row_first[slot] >= 0:
+        first = np.uint64(d.row_first[slot])
+        for offset in range(end - start):
+            new, old, earlier = (
+                score + d.row_log[start + offset],
+                d.total_log[first + offset],
+                came_from[first + offset],
+            )
+            d.total_log[first + offset], came_from[first + offset] = max(old, new), origin if new > old else earlier
+    else:
+        for entry in range(start, end):
+            if score + d.row_log[entry] > d.total_log[d.row_state[entry]]:
+                d.total_log[d.row_state[entry]], came_from[d.row_state[entry]] = score + d.row_log[entry], origin
+
+
+@inlined
 def log_of(entry: float) -> float:
     return entry if entry < 0 else math.log(entry) if entry > 0 else -math.inf
 
 
+@inlined
 def log_add(first: float, second: float) -> float:
     high, low = max(first, second), min(first, second)
     return high if low < high - 40 or high == -math.inf else high + math.log1p(math.exp(low - high))
 
 
+@inlined
 def likelihood(d: Diagram, b: Block, step: int, state: int) -> float:
     """The soft evidence for a state."""
     product = 1.0
@@ -378,6 +430,7 @@ def likelihood(d: Diagram, b: Block, step: int, state: int) -> float:
     return product
 
 
+@inlined
 def weigh(d: Diagram, b: Block, step: int, belief: np.ndarray) -> bool:
     """Fill `source` with the belief times the soft evidence, or `source_log` if that is faint. Says if any is."""
     any_faint = False
@@ -392,6 +445,7 @@ def weigh(d: Diagram, b: Block, step: int, belief: np.ndarray) -> bool:
     return any_faint
 
 
+@inlined
 def normalise(d: Diagram, b: Block, any_faint: bool, belief: np.ndarray) -> float:
     """Turn `total` and `total_log` into a belief, and clear them. Returns the logarithm of their sum."""
     total = 0.0
@@ -413,6 +467,7 @@ def normalise(d: Diagram, b: Block, any_faint: bool, belief: np.ndarray) -> floa
     return log_total
 
 
+@inlined
 def read(d: Diagram, b: Block, belief: np.ndarray, reading: np.ndarray) -> None:
     """Add up the probability of each reported bit."""
     if not len(reading):
@@ -450,8 +505,7 @@ def forward(d: Diagram, b: Block, beliefs: np.ndarray, log_totals: np.ndarray, r
                     if slot < 0:
                         return NO_ROOM
                     work += d.row_end[slot] - d.row_start[slot]
-                    for entry in range(np.uint32(d.row_start[slot]), np.uint32(d.row_end[slot])):
-                        d.total[d.row_state[entry]] += mass * d.row_weight[entry]
+                    spread(d, slot, mass)
             if work > 2 * d.sizes[EDGES] + 4 * states:  # the diagram is smaller than its rows
                 d.sizes[FOLDING] = 0
         else:
@@ -567,10 +621,7 @@ def maximise(d: Diagram, b: Block, scores: np.ndarray, came_from: np.ndarray) ->
                 slot = row(d, state, b.letter[step], keep)
                 if slot < 0:
                     return NO_ROOM
-                for entry in range(np.uint32(d.row_start[slot]), np.uint32(d.row_end[slot])):
-                    target = d.row_state[entry]
-                    if score + d.row_log[entry] > d.total_log[target]:
-                        d.total_log[target], came_from[step, target] = score + d.row_log[entry], origin
+                improve(d, slot, score, origin, came_from[step])
         best = -math.inf
         for state in range(d.sizes[STATES]):
             best = max(best, d.total_log[state])

@@ -9,24 +9,32 @@ import logging
 import sys
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 log = logging.getLogger(__name__)
 
 # Rough count of inner-loop turns that may still run uncompiled in this process.
 allowance = 150_000
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_inlined: set[Callable[..., Any]] = set()
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def inlined(function: Function) -> Function:
+    """Mark a helper of a hot loop: a real call would copy every array of a named tuple."""
+    _inlined.add(function)
+    return function
 
 
 def launch(kernel: Callable[..., Any], work: int, *arguments: Any) -> Any:
     """Call a kernel that will take about `work` turns of its inner loops."""
     global allowance
     allowance -= work
-    return (kernel if allowance > 0 else _compiled(kernel))(*arguments)
+    return (kernel if allowance > 0 else compiled(kernel))(*arguments)
 
 
 @cache
-def _compiled(kernel: Callable[..., Any]) -> Any:
+def compiled(kernel: Callable[..., Any]) -> Any:
     import numba
 
     _announce_compiling()
@@ -43,7 +51,7 @@ def _register_callees(module: str) -> None:
 
     for _, function in inspect.getmembers(sys.modules[module], inspect.isfunction):
         if function.__module__ == module:
-            register_jitable(**_OPTIONS)(function)
+            register_jitable(forceinline=function in _inlined, **_OPTIONS)(function)
 
 
 @cache

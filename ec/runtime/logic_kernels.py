@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ec.runtime.jit import inlined
+
 NEVER = 2**62
 # Positions in `Machine.registers`.
 MOMENT, ROW, RAISED, CHANGED, ARMED, SOONEST, TOGGLES, IDLE, NEXT_STAMP, CULPRIT = range(10)
@@ -42,6 +44,7 @@ class Machine(NamedTuple):
     toggle_watch: np.ndarray
 
 
+@inlined
 def flip(m: Machine, node: int) -> None:
     value = 1 - m.value[node]
     m.value[node] = value
@@ -53,6 +56,7 @@ def flip(m: Machine, node: int) -> None:
             m.dirty[m.level[reader]] = reader
 
 
+@inlined
 def pulse(m: Machine, node: int, moment: int) -> None:
     """Make a leaf true for this moment."""
     m.raised_at[node] = moment
@@ -62,6 +66,7 @@ def pulse(m: Machine, node: int, moment: int) -> None:
         flip(m, node)
 
 
+@inlined
 def expire(m: Machine, moment: int) -> bool:
     """Pulse the timers that are due. Says whether any was."""
     soonest, any_due = NEVER, False
@@ -80,6 +85,7 @@ def expire(m: Machine, moment: int) -> bool:
     return any_due
 
 
+@inlined
 def arm(m: Machine, timer: int, moment: int, stride: int) -> bool:
     """Give a timer a new deadline. Says whether there was room for it."""
     start = m.queue_start[timer]
@@ -99,6 +105,7 @@ def arm(m: Machine, timer: int, moment: int, stride: int) -> bool:
     return True
 
 
+@inlined
 def settle(m: Machine, moment: int) -> None:
     """Bring every gate up to date, level by level, and note what the sinks ask for."""
     r = m.registers

@@ -3,6 +3,7 @@
 The way back recomputes each block from the belief at its start, so memory does not grow with the stream.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -14,10 +15,12 @@ from ec.runtime import diagram_kernels as kernels
 from ec.runtime.diagram import GrowingDiagram, Grown, extended
 from ec.runtime.diagram_kernels import Block
 from ec.runtime.feed import Feed
-from ec.runtime.series import Series, changes
+from ec.runtime.series import Series, thinned
 
-BLOCK_CELLS = 2_000_000
-Result = TypeVar("Result")
+BLOCK_CELLS = 500_000
+KEPT_BLOCKS = 32
+Result = TypeVar("Result", "_Filtered", "_Best")
+Outcome = TypeVar("Outcome")
 _NO_COUNTS = np.zeros(0)
 
 
@@ -61,34 +64,38 @@ class Passes:
 
     def smooth(self, counts: np.ndarray = _NO_COUNTS) -> Beliefs:
         """`counts`, if given, gains the expected number of uses of each weight of the diagram."""
-        checkpoints, log_likelihood = [], 0.0
-        for start, end, filtered in self._blocks(partial(self._forward, keep=True, read=False), np.ones(1)):
-            log_likelihood += filtered.log_totals.sum()
-            checkpoints.append((start, end, filtered.beliefs[0].copy()))
         pieces: list[list[Series]] = []
-        posterior = filtered.last
-        posterior[posterior < 0] = np.exp(posterior[posterior < 0])
-        for start, end, belief in reversed(checkpoints):
-            if pieces:
-                filtered = _retried(partial(self._forward, start, end, belief, keep=True, read=False))
+        log_likelihood = 0.0
+        for start, end, filtered in self._there_and_back(partial(self._forward, keep=True, read=False), np.ones(1)):
+            if not pieces:
+                posterior = filtered.last
+                posterior[posterior < 0] = np.exp(posterior[posterior < 0])
+            log_likelihood += filtered.log_totals.sum()
             readings, posterior = self._backward(filtered, posterior, True, counts)
             pieces.append(self._series(start, end, readings))
         return Beliefs(_joined(pieces[::-1]), log_likelihood)
 
     def best(self) -> Beliefs:
-        checkpoints, scores = [], np.zeros(1)
-        for start, end, best in self._blocks(self._maximise, scores):
-            checkpoints.append((start, end, scores))
-            scores = best.last
         pieces: list[list[Series]] = []
-        state = int(scores.argmax())
-        for start, end, scores in reversed(checkpoints):
-            if pieces:
-                best = _retried(partial(self._maximise, start, end, scores))
+        for start, end, best in self._there_and_back(self._maximise, np.zeros(1)):
+            if not pieces:
+                state = int(best.last.argmax())
             readings = np.zeros((end - start, len(self.lasting)))
             state = self.diagram.run(kernels.trace, best.block, best.came_from, state, readings)
             pieces.append(self._series(start, end, readings))
         return Beliefs(_joined(pieces[::-1]), np.nan)
+
+    def _there_and_back(
+        self, run: Callable[[int, int, np.ndarray], Result], carried: np.ndarray
+    ) -> Iterator[tuple[int, int, Result]]:
+        """Run forward, then give the blocks from last to first. Only the last few are kept; the rest are run again."""
+        checkpoints, kept = [], deque[Result](maxlen=KEPT_BLOCKS)
+        for start, end, result in self._blocks(run, carried):
+            checkpoints.append((start, end, carried))
+            kept.append(result)
+            carried = result.last
+        for start, end, carried in reversed(checkpoints):
+            yield start, end, kept.pop() if kept else _retried(partial(run, start, end, carried))
 
     def _blocks(
         self, run: Callable[[int, int, np.ndarray], Result], carried: np.ndarray
@@ -96,12 +103,12 @@ class Passes:
         """Run forward. Blocks start short, while the diagram is growing and they must often be run again."""
         start, length = 0, 256
         while start < len(self.feed.moments):
-            length = min(length, max(16, BLOCK_CELLS // max(self.diagram.capacity, self.feed.width)))
+            length = min(length, max(64, BLOCK_CELLS // max(self.diagram.capacity, self.feed.width)))
             end = min(start + length, len(self.feed.moments))
             with suppress(Grown):
                 result = run(start, end, carried)
                 yield start, end, result
-                start, length, carried = end, 8 * length, result.last  # type: ignore[attr-defined]
+                start, length, carried = end, 8 * length, result.last
 
     def _forward(self, start: int, end: int, belief: np.ndarray, keep: bool, read: bool = True) -> _Filtered:
         block, steps = self.feed.block(start, end), end - start
@@ -134,15 +141,13 @@ class Passes:
             raise Impossible(int(self.feed.moments[start + done]))
 
     def _series(self, start: int, end: int, after: np.ndarray, before: np.ndarray | None = None) -> list[Series]:
-        series = []
-        for column, lasting in enumerate(self.lasting):
-            moments, values, starting = self.feed.moments[start:end], after[:, column], self.feed.starting[start:end]
-            if before is not None and lasting:  # the state before a step is the one after the moment before
-                real = np.column_stack([~starting, np.ones_like(starting)])
-                moments = np.column_stack([moments - 1, moments])[real]
-                values, starting = np.column_stack([before[:, column], values])[real], starting.repeat(2)[real.ravel()]
-            kept = changes(values, starting)
-            series.append(Series(moments[kept], values[kept]))
+        moments, starting = self.feed.moments[start:end], self.feed.starting[start:end]
+        series = thinned(moments, after, starting)
+        if before is not None:  # the state before a step is the one after the moment before
+            real = np.column_stack([~starting, np.ones_like(starting)])
+            moments, values = np.column_stack([moments - 1, moments])[real], np.stack([before, after], axis=1)[real]
+            revised = thinned(moments, values, starting.repeat(2)[real.ravel()])
+            series = [pair[lasting] for lasting, *pair in zip(self.lasting, series, revised, strict=True)]
         return series
 
 
@@ -152,7 +157,7 @@ class _Best(NamedTuple):
     came_from: np.ndarray
 
 
-def _retried(attempt: Callable[[], Result]) -> Result:
+def _retried(attempt: Callable[[], Outcome]) -> Outcome:
     while True:
         with suppress(Grown):
             return attempt()

@@ -102,7 +102,7 @@ def _changes(stream: Stream, answer: Answer, series: Series) -> Rows:
     if occurrences:
         return episode, time, values
     first = np.diff(episode, prepend=-1) != 0
-    kept = changes(values, first) & ~(first & (values == 0))
+    kept = changes(values.reshape(-1, 1), first)[0] & ~(first & (values == 0))
     return episode[kept], time[kept], values[kept]
 
 

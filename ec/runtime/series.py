@@ -26,16 +26,23 @@ class Series(NamedTuple):
 
 
 def changes(values: np.ndarray, restarts: np.ndarray) -> np.ndarray:
-    """Which values differ from the last one kept, by more than rounding. The first, and each restart, is kept."""
-    kept = np.empty(len(values), bool)
-    jit.launch(_mark_changes, len(values), np.ascontiguousarray(values), restarts, kept)
+    """For each column, the rows that differ from the last one kept by more than rounding, or that restart."""
+    kept = np.empty(values.shape[::-1], bool)
+    jit.launch(_mark_changes, values.size, values, restarts, np.full(values.shape[1], -1.0), kept)
     return kept
 
 
-def _mark_changes(values: np.ndarray, restarts: np.ndarray, kept: np.ndarray) -> None:
-    last = -1.0
-    for position in range(len(values)):
-        value = values[position]
-        kept[position] = restarts[position] or abs(value - last) > 1e-13 * max(value, last)
-        if kept[position]:
-            last = value
+def thinned(moments: np.ndarray, values: np.ndarray, restarts: np.ndarray) -> list[Series]:
+    """A series for each column of values."""
+    rows = map(np.flatnonzero, changes(values, restarts))
+    return [Series(moments[kept], column[kept]) for kept, column in zip(rows, values.T, strict=True)]
+
+
+def _mark_changes(values: np.ndarray, restarts: np.ndarray, last: np.ndarray, kept: np.ndarray) -> None:
+    for row in range(len(values)):
+        for column in range(len(last)):
+            value = values[row, column]
+            changed = restarts[row] or abs(value - last[column]) > 1e-13 * max(value, last[column])
+            kept[column, row] = changed
+            if changed:
+                last[column] = value
