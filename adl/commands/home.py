@@ -76,5 +76,6 @@ def _in_words(items: "pd.DataFrame") -> str:
     for heading, shown, column in (("can show, from", True, "sensors"), ("cannot show, for want of", False, "needs")):
         if len(rows := items[items["shown"] == shown]):
             lines += ["", f"Barthel items that this home {heading}:"]
-            lines += [f"  {item:<11} {text}" for item, text in zip(rows["item"], rows[column], strict=True)]
+            for item, text in zip(rows["item"], rows[column], strict=True):
+                lines.append(click.wrap_text(text, 100, f"  {item:<12}", " " * 14))
     return "\n".join(lines)

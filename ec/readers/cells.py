@@ -65,7 +65,7 @@ def tidy_text(column: pd.Series, escaped: bool = False) -> pd.Categorical:
         from ec.cli.output import FORMULA
 
         tidy = tidy.str.replace(re.compile(f"^'(?={FORMULA[1:]})"), "", regex=True)
-    return renamed(cells, tidy)
+    return cells if pd.Index(tidy).identical(cells.categories) and not cells.ordered else renamed(cells, tidy)
 
 
 def _codes(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
@@ -78,7 +78,10 @@ def parse_numbers(texts: pa.Array, comma_is_decimal: bool = False) -> tuple[np.n
     The other cells settle what a comma means. Failing that `comma_is_decimal` does, as for a file with semicolons.
     """
     doubtful = np.zeros(len(texts), bool)
-    if comma_is_decimal or not matching(texts, NUMBER).all():
+    plain = matching(texts, NUMBER)
+    if not comma_is_decimal and not matching(texts.filter(~plain), r"\pN").any():
+        texts = pc.if_else(plain, texts, None)
+    else:
         texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")
         decimal, grouped = matching(texts, _DECIMAL_COMMA), matching(texts, _GROUPED)
         either, pointed = decimal & grouped, matching(texts, _GROUPED_BY_POINTS)

@@ -24,8 +24,8 @@ from ec.readers.zones import GIVE_TZ, require_zone, runs_backwards
 logger = logging.getLogger(__name__)
 
 HEADER = "time,sensor,value"
-# A stamp this far from the middle of its file comes from a damaged year or an unset clock.
-STRAY_YEARS = 15
+# A few stamps this far from all others come from a damaged year or an unset clock.
+STRAY_YEARS, STRAY_SHARE = 10, 0.05
 _YEAR = 365 * 86_400 * 1_000_000
 
 
@@ -138,11 +138,15 @@ def _rows(sheet: Sheet, tz: str | None) -> pd.DataFrame:
 
 def _reject_strays(sheet: Sheet, times: pd.DatetimeIndex) -> None:
     micros = times.asi8
-    if len(times) and int(micros.max()) - int(micros.min()) > STRAY_YEARS * _YEAR and (known := ~times.isna()).any():
-        middle = np.quantile(micros[known][:: len(times) // 1000 + 1], 0.5, method="higher")
-        stray = known & ((micros < middle - STRAY_YEARS * _YEAR) | (micros > middle + STRAY_YEARS * _YEAR))
-        name = "time" if "time" in sheet else "start"
-        sheet.reject(stray, f"is more than {STRAY_YEARS} years from the rest of the log", name)
+    if not len(times) or int(micros.max()) - int(micros.min()) < STRAY_YEARS * _YEAR:
+        return
+    known = ~times.isna()
+    years = micros[known] // _YEAR
+    counts = pd.Series(years).value_counts().sort_index()
+    eras = counts.groupby((counts.index.to_series().diff() > STRAY_YEARS).cumsum()).transform("sum")
+    stray = known.copy()
+    stray[known] = np.isin(years, eras.index[eras < STRAY_SHARE * len(years)])
+    sheet.reject(stray, "is many years from the rest of the log", "time" if "time" in sheet else "start")
 
 
 def _with_values(rows: pd.DataFrame, sheets: Sequence[Sheet], wiring: Wiring) -> pd.DataFrame:

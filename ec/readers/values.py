@@ -47,7 +47,7 @@ def interpret(
     lower = texts.str.normalize("NFKC").str.lower() if len(texts) < 10_000 else texts.str.lower()
     numbers, doubtful = parse_numbers(strings(texts), comma_is_decimal)
     numeric, bit = ~np.isnan(numbers), (numbers == 0) | (numbers == 1)
-    word = pd.Series(lower.map(WORDS), dtype="str")
+    word = pd.Series(lower[~numeric].map(WORDS), np.flatnonzero(~numeric), "str").reindex(range(len(texts)))
     other = ~numeric & word.isna().to_numpy() & ~doubtful
     unknown = other & ~lower.isin(STATES)
     garbled_word = unknown & matching(strings(lower), _GARBLED_WORD)
@@ -57,7 +57,7 @@ def interpret(
         rows = sensors.codes[spread(wanted, cells, False)] if wanted.any() else sensors.codes[:0]
         return np.bincount(rows, minlength=len(sensors.categories))
 
-    names = word.where(~other, pd.Series(texts)).mask(bit, pd.Series(np.where(numbers == 1, ON, OFF)))
+    names = word.where(~other, pd.Series(texts)).mask(bit, ON).mask(numbers == 0, OFF)
     codes, states = pd.factorize(names)
     value, number = spread(codes, cells, np.int32(-1)), spread(numbers, cells, np.nan)
     if bit.any():

@@ -113,3 +113,8 @@ def test_caviar(shared):
     assert set(events.event[events.time == 680]) == {
         *("orientation(id0)=X2", "appear(id0)", "walking(id0)=true", "coord(id0,X2,X3)=true")
     }
+
+
+def test_events_that_look_like_headers_or_values(write):
+    assert read_events(write("time,event\n3,go(p,from,to,t,x)\n")).event.tolist() == ["go(p,from,to,t,x)"]
+    assert read_events(write("id,time,event\n1,1,open\n2,2,close\n")).event.tolist() == ["open", "close"]

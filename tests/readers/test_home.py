@@ -66,7 +66,7 @@ def test_refusals(table, cause, write):
 
 
 def test_sensors_missing_from_the_table_are_named(write, caplog):
-    sensors = describe(read_log(write(LOG)), write("sensor,kind,room\ntv,power,hall\n", "sensors.csv"))
+    sensors = describe(read_log(write(LOG)), write("sensor,kind,room,inverted\ntv,power,hall,yes\n", "sensors.csv"))
     assert sensors.set_index("sensor").kind[["tv", "left"]].tolist() == ["power", "unknown"]
     assert "Door, hall, hall_2, left, right" in caplog.text
 

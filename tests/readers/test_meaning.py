@@ -165,3 +165,29 @@ def test_any_text_is_read_or_refused(tmp_path_factory, header, text):
             assert isinstance(read(path), pd.DataFrame)
         except InputError as error:
             assert "any.csv" in str(error)
+
+
+def test_a_very_long_log_has_no_strays(write):
+    assert (
+        len(read_log(write(HEADER + "".join(f"{year}-01-01,a,ON\n" for year in range(2000, 2200))), strict=True)) == 200
+    )
+
+
+def test_a_seldom_state_is_not_damage(rows):
+    assert values(rows, *["on", "off"] * 50, *["netflix"] * 6)[-1] == "netflix"
+    assert values(rows, *["off"] * 50, "heat", sensor="climate.hall")[-1] == "heat"
+
+
+def test_names_that_differ_only_in_case_are_pointed_out(write, caplog):
+    assert read_log(write(HEADER + "1,bed,ON\n2,Bed,OFF\n")).sensor.tolist() == ["bed", "Bed"]
+    assert "two sensors" in caplog.text
+
+
+def test_composed_and_decomposed_accents_are_one_name(write):
+    assert set(read_log(write(HEADER + "1,küche,ON\n2,ku\u0308che,OFF\n")).sensor) == {"küche"}
+
+
+def test_a_point_among_semicolons(write, rows):
+    assert rows(read_log(write("time;sensor;value\n1;a;1.061\n2;a;0.5\n")))[0][2] == 1.061
+    with pytest.raises(InputError, match="thousands"):
+        read_log(write("time;sensor;value\n1;a;1.061\n2;a;980\n"))

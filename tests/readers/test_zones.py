@@ -83,3 +83,9 @@ def test_unix_time():
 def test_refusals(source, tz, cause):
     with pytest.raises(InputError, match=cause):
         read_log(source, tz=tz)
+
+
+def test_a_header_that_says_utc(write):
+    assert iso(read_log(write("Time (UTC),sensor,value\n2024-07-01 21:30,a,ON\n"), tz=BERLIN)) == [
+        "2024-07-01 23:30+02:00"
+    ]
