@@ -14,7 +14,6 @@ from ec import readers
 from ec.compiler.statements import GOAL, Row, sort_statements
 from ec.errors import InputError, Place
 from ec.readers.facts import read_facts
-from ec.readers.recordings import joined
 from ec.syntax.parser import Source
 from ec.syntax.program import Program, load, parse, read_source
 from ec.syntax.terms import is_ground, show
@@ -55,8 +54,8 @@ def read_recordings(
         tables = [readers.read_events([sources[k] for k in logs], **reading)] if logs else []
         return program, [*facts.values(), *tables, *stated]
     read = {k: _named(readers.read_events(sources[k], **reading), names[k]) for k in logs}
-    named = [_named(table, names[k]) for k, table in facts.items()]
-    return program, [*([joined(named)] if named else []), *read.values(), *stated]
+    alike = [_stacked({names[k]: table for k, table in facts.items()})] if facts else []
+    return program, [*alike, *read.values(), *stated]
 
 
 def is_prolog(source: Any) -> bool:
@@ -76,6 +75,14 @@ def _named(table: pd.DataFrame, name: str) -> pd.DataFrame:
     if "episode" in table:
         return table.assign(episode=(f"{name}/" + table["episode"].astype("str")).astype("category"))
     return table.assign(episode=pd.Categorical.from_codes(np.zeros(len(table), np.int8), [name]))
+
+
+def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """Tables of facts as one, so that an event that is in many is taken apart once."""
+    event = pd.api.types.union_categoricals([table["event"] for table in tables.values()])
+    columns = {name: np.concatenate([table[name] for table in tables.values()]) for name in ("time", "probability")}
+    codes = np.repeat(np.arange(len(tables)), [len(table) for table in tables.values()])
+    return pd.DataFrame({"episode": pd.Categorical.from_codes(codes, list(tables)), "event": event, **columns})
 
 
 def _contested(tables: list[pd.DataFrame]) -> str | None:

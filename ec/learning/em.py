@@ -26,7 +26,7 @@ def touched(weights: Weights, shares: np.ndarray, counts: np.ndarray) -> np.ndar
     Being drawn is not enough: a draw that nothing observed depends on is counted just as its weights expect.
     """
     total = weights.sums(counts)
-    return weights.sums(np.abs(counts - total * shares) > 1e-11 * total * shares) > 0
+    return weights.sums(np.abs(counts - total * shares) > 1e-9 * total * shares) > 0
 
 
 class Maximiser:

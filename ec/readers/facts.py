@@ -12,7 +12,7 @@ from ec.syntax.terms import indicator, is_ground
 
 # A fact's probability, its term up to the time, and the time; or else all the rest of the text.
 _FACT = re.compile(
-    r"\s*+(?:%[^\n]*+\s*+)*+(?:(?:([01](?:\.[0-9]++)?(?:[eE]-[0-9]++)?)\s*+::\s*+)?"
+    r"\s*+(?:%[^\n]*+\s*+)*+(?:(?:([0-9](?:\.[0-9]++)?(?:[eE]-[0-9]++)?)\s*+::\s*+)?"
     r"((?:happensAt|holdsAt)\([-\w(),=\s]*(?:\.[0-9][-\w(),=\s]*)*),\s*+([0-9]{1,17})\s*+\)\s*+\.(?![0-9])|(.*+))",
     re.ASCII | re.DOTALL,
 )

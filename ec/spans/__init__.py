@@ -126,17 +126,19 @@ def _tabulate(
 ) -> pd.DataFrame:
     extremes = {number: np.array(axes[number].profile.extremes(found)) for number, found in spans.items()}
     held = {} if means_only else extremes | _uncertain_histories(compiled, spans)
-    kinds = {"episode": int, "start": int, "end": int, "fluent": "str", "value": "str", "probability": float}
+    kinds = {"episode": int, "start": int, "end": int, "fluent": object, "value": object, "probability": float}
     kinds |= ({} if means_only else {"throughout": float, "sometime": float}) | {"open": bool}
-    pieces = [pd.DataFrame(columns=list(kinds)).astype(kinds)]
+    pieces: list[dict[str, np.ndarray]] = [{name: np.zeros(0, kind) for name, kind in kinds.items()}]
     for number, found in spans.items():
-        columns = axes[number].columns(found) | dict(zip(("fluent", "value"), labels[number], strict=True))
+        pieces.append(columns := axes[number].columns(found))
+        columns["fluent"], columns["value"] = (np.full(len(found.start), name, object) for name in labels[number])
         means = axes[number].profile.sums(found) / (found.end - found.start)
         columns["probability"] = means.astype(float).clip(*extremes[number])
         if not means_only:
             columns["throughout"], columns["sometime"] = held[number].clip(0, 1)
-        pieces.append(pd.DataFrame(columns))
-    table = pd.concat(pieces).sort_values(["episode", "start"], kind="stable", ignore_index=True)
+    table = pd.DataFrame({name: np.concatenate([piece[name] for piece in pieces]) for name in kinds})
+    table = table.astype({"fluent": "str", "value": "str"})
+    table = table.sort_values(["episode", "start"], kind="stable", ignore_index=True)
     timeline = compiled.step.stream.timeline
     table = table.assign(**{name: timeline.calendar.times(table[name].to_numpy()) for name in ("start", "end")})
     if timeline.episodes is None:
