@@ -1,0 +1,13 @@
+from .charts import health_chart as health_chart
+from .charts import roc_chart as roc_chart
+from .diagnosis import Diagnosis as Diagnosis
+from .diagnosis import check as check
+from .diagnosis import diagnose as diagnose
+from .evaluation import Evaluation as Evaluation
+from .evaluation import evaluate as evaluate
+from .explanation import explain as explain
+from .explanation import in_words as in_words
+from .injection import inject as inject
+from .learning import coverage as coverage
+from .learning import learn as learn
+from .rules import Rules as Rules

@@ -1,0 +1,160 @@
+"""`ec faults check`: from a log and rules to alarms."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ec.errors import InputError, Place
+from ec.readers import Source, as_written, describe, draft_sensors, read_log, read_sensors
+from ec.syntax.program import Program
+from fault.sensors.home import home_states
+from fault.sensors.learning import learned_from
+from fault.sensors.paper.itemsets import transactions
+from fault.sensors.paper.monitor import flagged
+from fault.sensors.recording import DAY, Recording, episodes
+from fault.sensors.rules import Learned, Rules, coverage_table
+from fault.sensors.setup import Extra, Setup
+from fault.sensors.stages import Alarm, Findings, home_alarms, run_stages
+from fault.sensors.story import story
+
+FIRST_DAYS = 14  # with no rules given, they are learned from this much of the log, or half of it
+GivenRules = Rules | str | os.PathLike[str]
+
+
+@dataclass
+class Diagnosis:
+    """All that was found in a log. Each table starts with `episode` if the log has one."""
+
+    rules: Rules
+    learned: Learned = field(repr=False)
+    setup: Setup = field(repr=False)
+    findings: dict[object, Findings] = field(repr=False)
+    log: pd.DataFrame = field(repr=False)
+
+    @cached_property
+    def alarms(self) -> pd.DataFrame:
+        """sensor, fault, onset, raised, cleared, probability, story."""
+        parts = []
+        for one in self.findings.values():
+            alarms = sorted(one.alarms, key=lambda alarm: (alarm.raised, alarm.sensor or ""))
+            stories = [story(one, self.learned.habits, alarm) for alarm in alarms]
+            parts.append(pd.DataFrame(alarms, columns=Alarm._fields).assign(story=stories))
+        kinds = {"sensor": "str", "fault": "str", "probability": float, "story": "str"}
+        return self.table(parts, "onset", "raised", "cleared").astype(kinds)
+
+    @cached_property
+    def away(self) -> pd.DataFrame:
+        """start, end of each absence, assumed or told. One that lasts to the end of the log has no end."""
+        parts = [pd.DataFrame(one.home.absences, columns=["start", "end"]) for one in self.findings.values()]
+        return self.table(parts, "start", "end")
+
+    @cached_property
+    def coverage(self) -> pd.DataFrame:
+        """sensor, covered, rules, witnesses, reason."""
+        return coverage_table(self.learned)
+
+    @cached_property
+    def health(self) -> pd.DataFrame:
+        """sensor, time, probability: that of any fault, from the evidence up to each time."""
+        parts = []
+        for one in self.findings.values():
+            columns = [(name, course.checks.time, course.faulty) for name, course in one.courses.items()]
+            frames = [pd.DataFrame({"sensor": name, "time": time, "probability": p}) for name, time, p in columns]
+            parts.append(pd.concat(frames) if frames else pd.DataFrame(columns=["sensor", "time", "probability"]))
+        return self.table(parts, "time")
+
+    def table(self, parts: Sequence[pd.DataFrame], *times: str) -> pd.DataFrame:
+        """One table from a part for each episode, with these columns turned into the log's kind of time."""
+        table = pd.concat(parts, ignore_index=True)
+        if "episode" in self.log:
+            table.insert(0, "episode", pd.Index(list(self.findings)).repeat([len(part) for part in parts]))
+        clock = next(iter(self.findings.values())).recording.clock
+        return as_written(
+            table.assign(**{name: clock.times(table[name].to_numpy(np.int64)) for name in times}), self.log
+        )
+
+
+def diagnose(
+    log: Source,
+    rules: GivenRules | None = None,
+    home: Source | None = None,
+    *,
+    knowledge: Extra = (),
+    tz: str | None = None,
+    until: object = None,
+    strict: bool = False,
+) -> Diagnosis:
+    """Check a log against rules, or with none, against what its first two weeks teach.
+
+    `until` is the time up to which to check. It may lie after the last row: silence is evidence too.
+    """
+    rules = None if rules is None else Rules.of(rules)
+    log = read_log(log, home=home, tz=tz, strict=strict)
+    if not len(log):
+        raise InputError("the log has no rows", next(map(Place, log.attrs.get("files", ())), None))
+    logged = set(map(str, log["sensor"].unique()))
+    setup = Setup(_sensors(log, logged, rules, home), rules.own if rules else Program(), knowledge)
+    if not len(kept := setup.applied(log)):
+        raise InputError("every sensor of the log is ignored")
+    recordings = {episode: Recording.of(part, until) for episode, part in episodes(kept)}
+    if rules is None:
+        first = next(iter(recordings.values()))
+        end = first.start + min(FIRST_DAYS * DAY, (first.end - first.start) // 2)
+        rules = learned_from(first.where(first.time <= end, end), setup)
+    learned = rules.learned(setup.current)
+    known = {sensor[0] for sensor in learned.sensors} | set(learned.habits)
+    setup.warn_of_strangers(known | logged)
+    if known and not known & set(map(setup.current, logged)):
+        place = Place(str(rules.path)) if rules.path else None
+        raise InputError("these rules name none of the log's sensors", place, "are they from another home?")
+
+    # A sensor that has left both the table and the log was taken down on purpose.
+    present = set(setup.sensors["sensor"])
+    for name in known - present:
+        learned.habits.pop(name, None)
+        learned.unchecked[name] = "it is ignored" if name in setup.ignored else "it is not in the sensors table"
+    learned.unchecked |= dict.fromkeys(present - known, "it is new since the rules were learned")
+    found = findings_of(list(recordings.values()), learned, setup)
+    for one in found:
+        one.alarms = [alarm for alarm in one.alarms if alarm.sensor is None or alarm.sensor in present]
+    return Diagnosis(rules, learned, setup, dict(zip(recordings, found, strict=True)), log.iloc[:0])
+
+
+def check(
+    log: Source,
+    rules: GivenRules,
+    home: Source | None = None,
+    *,
+    knowledge: Extra = (),
+    tz: str | None = None,
+    until: object = None,
+    strict: bool = False,
+) -> pd.DataFrame:
+    """A row for each alarm: sensor, fault, onset, raised, cleared, probability, story."""
+    return diagnose(log, rules, home, knowledge=knowledge, tz=tz, until=until, strict=strict).alarms
+
+
+def _sensors(log: pd.DataFrame, logged: set[str], rules: Rules | None, home: Source | None) -> pd.DataFrame:
+    """The sensors table: `home`, or else the one in the rules, with a draft for any sensor that is new."""
+    if home is not None or rules is None:
+        return describe(log, home)
+    if not (new := logged - set(rules.sensors["sensor"])):
+        return rules.sensors
+    return pd.concat([rules.sensors, read_sensors(draft_sensors(log[log["sensor"].isin(new)]))], ignore_index=True)
+
+
+def findings_of(recordings: Sequence[Recording], learned: Learned, setup: Setup) -> list[Findings]:
+    if not (baseline := learned.baseline):
+        return run_stages(recordings, dict(learned.habits), setup)
+    found = []
+    for recording, state in zip(recordings, home_states(recordings, setup), strict=True):
+        names = sorted({*baseline.names, *recording.names})
+        flags = flagged(baseline, names, transactions(recording, names, baseline.seconds))
+        # The paper's method does not tell one fault from another.
+        alarms = [Alarm(name, "silent", *rest) for name, *rest in flags]
+        found.append(Findings(recording, state, alarms=alarms + home_alarms(state, setup)))
+    return found

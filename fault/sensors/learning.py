@@ -1,0 +1,135 @@
+"""`ec faults learn`: from a healthy log to a rules file."""
+
+import logging
+import os
+from pathlib import Path
+
+import pandas as pd
+
+from ec.errors import InputError, Place
+from ec.readers import Source, describe, read_log
+from ec.syntax.program import Program
+from fault.sensors.home import home_states
+from fault.sensors.mining import mine
+from fault.sensors.paper import search as paper
+from fault.sensors.recording import DAY, SECOND, Recording, episodes
+from fault.sensors.rules import FORMAT, OWN_FACTS, Rules, association_line, habit_lines, sensor_lines
+from fault.sensors.setup import EXPERT_FACTS, Extra, Setup
+
+logger = logging.getLogger(__name__)
+
+METHODS = ("default", "paper")
+LEGEND = """\
+% follows(S, Trigger, Window, Met, Chances)  S fires within Window of the trigger, before or after. on(A): A fires.
+%                                            off(A): A goes off after over a minute. then(A, B): B fires just after A.
+% daily(S, From, To, Met, Days)              S fires between these times, on days when the home is active then.
+% rate(S, Firings, Days, Active, Clock)      Its longest silence: in time during which others fired, and by the clock.
+% duration(S, Spells, Longest)               The longest that it stayed on.
+% company(S, Others, Met, Firings, Worst)    One of the others fires beside S. Worst is the share of strays to allow.
+% trust(S, Rules, Rate)                      Factors on the weight of follows and daily, and on that of rate."""
+PAPER_LEGEND = """\
+% baseline(Window, HealthThreshold)
+% association(Antecedent, Consequent, Together, OfAntecedent, WithoutEach) counts the transactions with all its
+% sensors, with its antecedent, and with all but each sensor of its consequent."""
+EXAMPLES = "".join(f"% {example}\n" for _, example in EXPERT_FACTS.values())
+
+
+def learn(
+    log: Source,
+    home: Source | None = None,
+    *,
+    method: str = "default",
+    out: str | os.PathLike[str] | None = None,
+    knowledge: Extra = (),
+    tz: str | None = None,
+    until: object = None,
+    strict: bool = False,
+    parameters: tuple[float | None, ...] = (None, None, None, None),
+) -> Rules:
+    """Rules from a log in which the sensors worked, up to `until`. If `out` exists, an expert's facts in it are kept.
+
+    `parameters` are the paper's window, relative support, confidence and health threshold; None is searched for.
+    """
+    earlier = Rules.of(out) if out is not None and Path(out).is_file() and Path(out).stat().st_size else None
+    if earlier and "rules_format" not in earlier.text:
+        raise InputError("this file does not hold sensor rules, and would be lost", Place(str(out)), "choose another")
+    log = read_log(log, home=home, tz=tz, strict=strict)
+    setup = Setup(describe(log, home), earlier.own if earlier else Program(), knowledge)
+    setup.warn_of_strangers(set(log["sensor"].unique()))
+    recording = _training(setup.applied(log), until)
+    rules = learned_from(recording, setup, method, parameters, earlier.own_text if earlier else EXAMPLES)
+    covered = rules.coverage.set_index("sensor")["covered"]
+    if not covered.any():
+        days, least = (recording.end - recording.start) / DAY, setup.setting("least_days")
+        why = f"no sensor fired on {least:g} days" if method == "default" else "no sensors fire together often enough"
+        raise InputError(f"too little history: in these {days:.1f} days, {why}", hint="two weeks is a good start")
+    if recording.end - recording.start < 13 * DAY:
+        logger.warning("warning: under two weeks is little history: expect later alarms, and more false ones")
+    return rules if out is None else rules.save(out)
+
+
+def coverage(log: Source, home: Source | None = None, *, knowledge: Extra = (), tz: str | None = None) -> pd.DataFrame:
+    """Which sensors rules from this log would check: sensor, covered, rules, witnesses, reason."""
+    log = read_log(log, home=home, tz=tz)
+    setup = Setup(describe(log, home), Program(), knowledge)
+    return learned_from(_training(setup.applied(log)), setup).coverage
+
+
+def end_to_end_log(log: pd.DataFrame) -> pd.DataFrame:
+    """All episodes as one, each moved by whole days if need be to follow the one before."""
+    parts = [part for _, part in episodes(log)]
+    day = DAY // SECOND if log["time"].dtype.kind in "iu" else pd.Timedelta(days=1)
+    for number in range(1, len(parts)):
+        days = (parts[number - 1]["time"].iloc[-1] - parts[number]["time"].iloc[0]) // day + 1
+        parts[number] = parts[number].assign(time=parts[number]["time"] + max(days, 0) * day)
+    return pd.concat(parts) if len(parts) > 1 else log
+
+
+def _training(log: pd.DataFrame, until: object = None) -> Recording:
+    recording = Recording.of(end_to_end_log(log), until)
+    return recording.where(slice(None), int(recording.time[-1])) if len(recording.time) else recording
+
+
+def learned_from(
+    recording: Recording,
+    setup: Setup,
+    method: str = "default",
+    parameters: tuple[float | None, ...] = (None, None, None, None),
+    own_text: str = EXAMPLES,
+) -> Rules:
+    if method not in METHODS:
+        raise InputError(f"there is no method {method!r}", hint=f"choose {' or '.join(METHODS)}")
+    search = None
+    if method == "paper":
+        lines, unchecked, search = _paper_lines(recording, setup, parameters)
+    else:
+        state = home_states([recording], setup)[0]
+        habits, unchecked = mine(recording, setup, state.dark, state.empty)
+        lines = [LEGEND, *("\n" + "\n".join(habit_lines(name, own)) for name, own in habits.items())]
+    period = f"{recording.clock.words(recording.start)} to {recording.clock.words(recording.end)}"
+    title = f"% Sensor rules, learned from {period}. Edit or delete any line.\nrules_format({FORMAT}).\n"
+    text = "\n".join([title, *lines, "", *sensor_lines(setup.sensors, unchecked), "", OWN_FACTS, own_text])
+    return Rules(text.rstrip() + "\n", None, *(search or ()))
+
+
+def _paper_lines(
+    recording: Recording, setup: Setup, parameters: tuple[float | None, ...]
+) -> tuple[list[str], dict[str, str], paper.Search | None]:
+    *given, threshold = parameters
+    grid = [values if one is None else (one,) for values, one in zip(paper.GRID, given, strict=True)]
+    search = paper.search(recording, grid) if None in parameters else None
+    if search:
+        chosen = search.tried[search.tried["chosen"]].iloc[0]
+        given, threshold = list(chosen.iloc[:3]), chosen["threshold"] if threshold is None else threshold
+    if None in given or threshold is None:
+        return [], {}, None
+    setting = paper.Setting(*map(float, given))  # type: ignore[arg-type]
+    rules, measures = paper.mine(recording, setting)
+    lines = [PAPER_LEGEND, f"% Least relative support {setting.support:g}, least confidence {setting.confidence:g}.\n"]
+    lines.append(f"baseline({setting.window:g} s, {threshold:g}).")
+    for rule, row in zip(rules, measures.itertuples(), strict=True):
+        support = f"support {row.support:.4f}, relative {row.relative_support:.2f}"
+        lines.append(f"{association_line(rule)}  % {support}, confidence {row.confidence:.2f}, lift {row.lift:.1f}")
+    checked = {name for rule in rules for name in rule.consequent}
+    unchecked = sorted({*recording.names, *setup.sensors["sensor"]} - checked)
+    return lines, dict.fromkeys(unchecked, "it is the consequent of no rule"), search

@@ -1,0 +1,188 @@
+"""Mining each sensor's habits from a healthy recording, and how far to trust them."""
+
+from itertools import permutations
+
+import numpy as np
+
+from fault.sensors.evidence import LOOK, Watch
+from fault.sensors.model import Company, Daily, Duration, Follows, Habits, Rate, Trigger, Trust, weight
+from fault.sensors.recording import DAY, HOUR, NEVER, OFF, ON, READING, SECOND, Recording, firsts, latest
+from fault.sensors.scene import SLOT, Scene, separate
+from fault.sensors.setup import Setup
+
+WINDOWS = np.array([30, 90, 300, 900]) * SECOND
+LEAST_MET = 5
+LEAST_CONFIDENCE = 0.5
+MOST_FOLLOWS, CANDIDATES = 10, 60
+LEAST_GAIN = 0.02  # a further rule must add this share to the evidence that a dead sensor would draw
+CHOICE_FIRINGS = 25_000  # rules are chosen on the latest firings, then counted on all
+DAILY_HOURS, DAILY_CONFIDENCE, MOST_DAILY = (2, 3, 4, 6), 0.9, 4
+LEAST_JUDGED, MOST_COMPANIONS, RUN, USELESS = 20, 8, 20, 0.6
+
+
+def mine(
+    recording: Recording, setup: Setup, blind: np.ndarray, empty: np.ndarray
+) -> tuple[dict[str, Habits], dict[str, str]]:
+    """The habits of the sensors that can be checked, and for each other sensor the reason why not."""
+    habits: dict[str, Habits] = {}
+    unchecked = {}
+    least_days = setup.setting("least_days")
+    for name in sorted({*recording.names, *setup.sensors["sensor"]}):
+        firings = recording.when(name, ON, READING)
+        days = int(firsts(recording.clock.local(firings) // DAY).sum())
+        if days < least_days or len(firings) < 2:
+            unchecked[name] = f"it fired on {days} day{'s' * (days != 1)}, and learning takes {least_days:g}"
+            continue
+        spells = len(recording.when(name, OFF))
+        rate = Rate(len(separate(firings)), days, SLOT, SLOT)
+        habits[name] = Habits(rate=rate, duration=Duration(spells, 0) if 2 * spells >= len(firings) else None)
+
+    scene = Scene(recording, {}, {}, blind, empty)
+    for name, own in habits.items():
+        own.company = _company(scene, name)
+    scene = Scene(recording, habits, {}, blind, empty)
+    candidates = _Candidates(scene)
+    for name, own in habits.items():
+        # A silence that the log never ends, or that a replacement ends, may be a fault. Nothing is learned from it.
+        changes = recording.when(name, OFF, ON, READING)
+        ends = np.append(setup.replacements(name, recording), NEVER)
+        watch = Watch(scene, name, own, setup, np.column_stack([latest(changes, ends) + SLOT, ends + SLOT]))
+        own.follows = candidates.best(watch)
+        own.daily = _daily(watch)
+        _calibrate(watch)
+    return habits, unchecked
+
+
+def _company(scene: Scene, name: str) -> Company | None:
+    """Enough companions to cover each firing twice, so that losing one does not make the sensor look lost."""
+    firings = separate(scene.recording.when(name, ON))
+    firings = firings[firsts(firings // LOOK)]
+    others = [other for other in scene.recording.names if other != name]
+    if len(firings) < LEAST_JUDGED or not others:
+        return None
+    beside = scene.beside(firings, others)
+    chosen: list[int] = []
+    cover = np.zeros(len(firings), int)
+    while len(chosen) < MOST_COMPANIONS:
+        gain = 2 * np.count_nonzero(beside & (cover == 0), axis=1) + np.count_nonzero(beside & (cover == 1), axis=1)
+        gain[chosen] = 0
+        if gain.max() < max(4, 0.01 * len(firings)):
+            break
+        chosen.append(int(gain.argmax()))
+        cover += beside[chosen[-1]]
+    if not chosen:
+        return None
+    # Strays come in runs, and a companion may fail unnoticed: allow for the worst of both.
+    in_runs = (np.convolve(cover == 0, np.ones(RUN), "valid").max() - 1) / RUN
+    bereft = max(np.mean(cover == beside[other]) for other in chosen)
+    rule = Company(
+        tuple(others[other] for other in chosen), int((cover > 0).sum()), len(cover), round(max(in_runs, bereft), 3)
+    )
+    return rule if rule.strays < USELESS else None
+
+
+class _Candidates:
+    """Every trigger that is common enough, with its latest occurrences side by side."""
+
+    def __init__(self, scene: Scene) -> None:
+        names = sorted(scene.recording.names)
+        firings = np.sort(np.concatenate([np.empty(0, np.int64), *(scene.trigger(("on", name))[1] for name in names)]))
+        since = firings[-CHOICE_FIRINGS] if len(firings) > CHOICE_FIRINGS else -NEVER
+        common = [name for name in names if len(scene.trigger(("on", name))[1]) >= LEAST_MET]
+        triggers: list[Trigger] = [(edge, name) for name in common for edge in ("on", "off")]
+        triggers += [("then", *pair) for pair in permutations(common, 2)]
+        found = {trigger: np.array(scene.trigger(trigger)) for trigger in triggers}
+        found = {trigger: times[:, times[1] >= since] for trigger, times in found.items()}
+        self.times = {trigger: times for trigger, times in found.items() if times.shape[1] >= LEAST_MET}
+        self.triggers = list(self.times)
+        began, ended = np.concatenate([np.empty((2, 0), np.int64), *self.times.values()], axis=1)
+        owner = np.repeat(np.arange(len(self.times)), [times.shape[1] for times in self.times.values()])
+        # Windows that overlap are one visit, so a wide window gives fewer.
+        self.visits = np.array([np.bincount(owner, firsts(ended // (2 * window + SLOT // 10))) for window in WINDOWS])
+        order = np.argsort(began, kind="stable")
+        self.began, self.ended, self.owner = began[order], ended[order], owner[order]
+        self.slots = np.unique(ended // (SLOT // 2))
+
+    def best(self, watch: Watch) -> list[Follows]:
+        """The few rules that together would draw the most evidence if the sensor were dead."""
+        if not self.triggers:
+            return []
+        last = np.searchsorted(self.began, watch.conduct.changes[-1], "right")
+        began, ended, owner = self.began[:last], self.ended[:last], self.owner[:last]
+        weights = np.zeros(self.visits.shape)
+        for row, window in enumerate(WINDOWS):
+            fair, kept = watch.conduct.judge(began - window, ended + window)
+            counts = np.bincount(owner * 3 + fair + (fair & kept), minlength=3 * len(self.triggers))
+            missed, met = counts[1::3], counts[2::3]
+            sure = (met >= LEAST_MET) & (met >= LEAST_CONFIDENCE * (met + missed))
+            weights[row] = np.log((met + missed + 1) / (missed + 1)) * sure
+        weights[:, [watch.name in trigger[1:] for trigger in self.triggers]] = 0
+        worth = weights * self.visits
+        windows, top = worth.argmax(axis=0), np.argsort(-worth.max(axis=0), kind="stable")[:CANDIDATES]
+        drawn = np.zeros((len(top), len(self.slots)), np.float32)
+        for row, number in enumerate(top):
+            slots = np.unique(np.searchsorted(self.slots, self.times[self.triggers[number]][1] // (SLOT // 2)))
+            drawn[row, slots] = min(weights[windows[number], number], worth[windows[number], number] / len(slots))
+        rules: list[Follows] = []
+        so_far = np.zeros(len(self.slots), np.float32)
+        while len(rules) < MOST_FOLLOWS:
+            gain = np.maximum(drawn, so_far).sum(axis=1) - so_far.sum()
+            if gain.max() <= LEAST_GAIN * so_far.sum():
+                break
+            so_far = np.maximum(so_far, drawn[gain.argmax()])
+            trigger, window = self.triggers[top[gain.argmax()]], int(WINDOWS[windows[top[gain.argmax()]]])
+            began, ended = watch.scene.trigger(trigger)
+            met = watch.scene.chances(watch.conduct, began - window, ended + window, watch.blind).met
+            rules.append(Follows(trigger, window, int(met.sum()), len(met)))
+        return [rule for rule in rules if weight(rule.met, rule.chances) > 0]
+
+
+def _daily(watch: Watch) -> list[Daily]:
+    """The shortest stretches of the day, not overlapping, in which the sensor nearly always fires."""
+    hours = watch.scene.recording.clock.local(watch.conduct.began) // HOUR
+    hours -= hours[0] // 24 * 24
+    fired = np.bincount(hours, minlength=(hours[-1] // 24 + 2) * 24).cumsum()
+    rules: list[Daily] = []
+    free = np.ones(24, bool)
+    for length in DAILY_HOURS:
+        any_in = np.append(fired[length - 1 :], np.repeat(fired[-1], length - 1)) > np.append(0, fired[:-1])
+        days = any_in.reshape(-1, 24).sum(axis=0)
+        for start in np.argsort(-days, kind="stable").tolist():
+            taken = np.arange(start, start + length) % 24
+            if len(rules) == MOST_DAILY or days[start] < max(LEAST_MET, 0.8 * (hours[-1] // 24)):
+                break
+            if free[taken].all():
+                windows = watch.scene.days(watch.name, start * HOUR, length * HOUR)
+                met = watch.scene.chances(watch.conduct, *windows, watch.blind).met
+                if met.sum() >= max(LEAST_MET, DAILY_CONFIDENCE * len(met)):
+                    rules.append(Daily(start * HOUR, length * HOUR, int(met.sum()), len(met)))
+                    free[taken] = False
+    return sorted(rules)
+
+
+def _calibrate(watch: Watch) -> None:
+    """Fill in the longest silence and spell, and scale the weights so that no healthy silence comes near an alarm."""
+    habits, setting = watch.habits, watch.setup.setting
+
+    def totals(time: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+        return np.bincount(np.searchsorted(watch.resets, time, "right"), amounts, len(watch.resets) + 1)
+
+    time, waited, on = watch.waiting()
+    if habits.duration:
+        habits.duration = habits.duration._replace(longest=_rounded(totals(time[on], waited[on]).max()))
+    time, waited = time[~on], waited[~on]
+    clock = totals(time, waited)
+    assert habits.rate
+    active = totals(time, np.full(len(time), SLOT)).max()
+    habits.rate = habits.rate._replace(active=max(_rounded(active), HOUR), clock=max(_rounded(clock.max()), HOUR))
+
+    broken = totals(*watch.broken_rules(leave_out=1)[:2])
+    rules = min(1, setting("worst_healthy", "neighbours") / max(broken.max(), 1e-9))
+    silences = max(np.count_nonzero(clock > HOUR), habits.rate.days)
+    worst = (rules * broken + totals(time, watch.rate_weights(waited))).max()
+    both = min(1, setting("worst_healthy", "all") / max(worst, 1e-9))
+    habits.trust = Trust(round(rules * both, 2), round(both * silences / (silences + setting("few_silences")), 2))
+
+
+def _rounded(micros: float) -> int:
+    return int(np.ceil(micros / SLOT)) * SLOT

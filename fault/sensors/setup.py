@@ -1,0 +1,135 @@
+"""The knowledge for one home: bundled files, the sensors table, the rules file and an expert's facts."""
+
+import logging
+from collections.abc import Iterable
+from os import PathLike
+
+import numpy as np
+import pandas as pd
+
+import ec
+from ec.errors import InputError, Place, describe
+from ec.readers import read_sensors, sensor_facts
+from ec.syntax.program import Program
+from ec.syntax.terms import Term, indicator, is_number, show
+from fault.sensors.recording import DAY, SECOND, Clock, Recording, as_spans
+
+logger = logging.getLogger(__name__)
+
+Extra = Iterable[Program | str | PathLike[str]]
+BUNDLED = ("sensor_evidence", "sensor_health", "home_state")
+# An expert's facts, with their arity and the way to write each.
+EXPERT_FACTS = {
+    "ignore": (1, "ignore(cat_flap)."),
+    "replaced": (2, "replaced(bed, '2024-03-01 14:30')."),
+    "renamed": (2, "renamed(old_name, new_name)."),
+    "away": (2, "away('2024-03-01', '2024-03-08')."),
+}
+PROBABILITIES = ("alarm_above", "suspect_above", "clear_below")
+MAY_BE_ZERO = ("repeat_discount", "rate_weight", "daily_weight", "duration_weight", "few_silences", "visit_gap")
+
+
+def name_of(term: Term) -> str:
+    """A sensor's name. One made of digits reads as a number."""
+    return term if type(term) is str else show(term)
+
+
+class Setup:
+    def __init__(self, sensors: pd.DataFrame, own: Program, extra: Extra = ()) -> None:
+        """`own` holds the clauses of the rules file that are not learned."""
+        self.program = ec.bundled(BUNDLED, [own, *extra])
+        self._settings: dict[tuple[str, ...], float] = {}
+        self._places = {clause.heads[0]: clause for clause in self.program.clauses}
+        self._check_expert_facts()
+        self._facts = {name: self.program.facts(name, arity) for name, (arity, _) in EXPERT_FACTS.items()}
+        self._renamed = {name_of(old): name_of(new) for old, new in self._facts["renamed"]}
+        self.ignored = {self.current(name_of(name)) for (name,) in self._facts["ignore"]}
+        described = sensors.assign(sensor=sensors["sensor"].map(self.current)).sort_values(
+            "kind", key=lambda kinds: kinds == "unknown", kind="stable"
+        )
+        described = described[~described["sensor"].isin(self.ignored)].drop_duplicates("sensor")
+        self.sensors = read_sensors(described.sort_index()) if len(described) else described
+        self.program += ec.parse(sensor_facts(self.sensors) if len(described) else "", "<sensors table>")
+        self._kinds = dict(zip(self.sensors["sensor"], self.sensors["kind"], strict=True))
+        self._floors = dict(self.program.facts("may_stay_on", 2))
+
+    def _check_expert_facts(self) -> None:
+        for clause in self.program.clauses:
+            name, arity = indicator(clause.heads[0])
+            expected, example = EXPERT_FACTS.get(name, (arity, ""))
+            if arity != expected or (example and clause.body == "true" and clause.variables):
+                hint = f"write it like {example} Put a name that starts with a capital in single quotes"
+                raise InputError(f"cannot use this {name} fact", clause.place(), hint)
+
+    def place(self, *fact: Term) -> Place | None:
+        return self._places[fact].place() if fact in self._places else None
+
+    def setting(self, name: str, *keys: str) -> float:
+        if (name, *keys) not in self._settings:
+            values = [fact[-1] for fact in self.program.facts(name, len(keys) + 1) if fact[:-1] == keys]
+            if not values:
+                raise InputError(f"the knowledge lacks the setting {show((name, *keys, '...'))}")
+            value, place = values[-1], self.place(name, *keys, values[-1])
+            if not is_number(value) or value < 0 or (value == 0 and name not in MAY_BE_ZERO):
+                raise InputError(f"{name} must be a positive number or duration, not {show(value)}", place)
+            if name in PROBABILITIES and value >= 1:
+                raise InputError(f"{name} must be a probability below 1", place)
+            self._settings[name, *keys] = value
+        return self._settings[name, *keys]
+
+    def time(self, name: str, *keys: str) -> int:
+        return round(self.setting(name, *keys) * SECOND)
+
+    def may_stay_on(self, name: str) -> int:
+        """The time allowed to this sensor, or else to its kind."""
+        key = next((key for key in (name, self._kinds.get(name)) if key in self._floors), "other")
+        return self.time("may_stay_on", key)
+
+    def those(self, role: str) -> set[str]:
+        """The sensors of which a predicate holds."""
+        return {self.current(name_of(name)) for (name,) in self.program.facts(role, 1)}
+
+    def current(self, name: str) -> str:
+        """A sensor's name after any renaming."""
+        for _ in self._renamed:
+            name = self._renamed.get(name, name)
+        return name
+
+    def applied(self, log: pd.DataFrame) -> pd.DataFrame:
+        """The log under current names, without ignored sensors."""
+        if self._renamed:
+            log = log.assign(sensor=log["sensor"].map(self.current).astype("category"))
+        return log[~log["sensor"].isin(self.ignored)] if self.ignored else log
+
+    def warn_of_strangers(self, known: set[str]) -> None:
+        """A fact about a sensor that does not exist is probably mistyped."""
+        known = {self.current(name) for name in known}
+        for predicate in ("ignore", "replaced", "renamed"):
+            for fact in self._facts[predicate]:
+                if self.current(name_of(fact[0])) not in known:
+                    message = f"there is no sensor {show(fact[0])}, so this fact does nothing"
+                    logger.warning(describe("warning", message, self.place(predicate, *fact)))
+
+    def replacements(self, name: str, recording: Recording) -> np.ndarray:
+        facts = [fact for fact in self._facts["replaced"] if self.current(name_of(fact[0])) == name]
+        times = sorted(recording.clock.moment(_text(fact[1]), self.place("replaced", *fact)) for fact in facts)
+        return np.array([time for time in times if recording.start <= time <= recording.end], np.int64)
+
+    def told_away(self, clock: Clock) -> np.ndarray:
+        """The spans that an expert gave. A last day given with no time is included whole."""
+        spans = []
+        for first, last in self._facts["away"]:
+            place = self.place("away", first, last)
+            whole_day = not clock.integer and len(str(_text(last))) == len("2024-03-01")
+            spans.append((clock.moment(_text(first), place), clock.moment(_text(last), place) + DAY * whole_day))
+            if spans[-1][1] <= spans[-1][0]:
+                raise InputError("this absence ends before it starts", place)
+        return as_spans(spans)
+
+
+def _text(term: Term) -> object:
+    """A date typed with no quotes reads as a subtraction."""
+    match term:
+        case ("-", ("-", int(year), int(month)), int(day)):
+            return f"{year}-{month:02}-{day:02}"
+    return show(term) if type(term) is tuple else term

@@ -1,0 +1,173 @@
+"""Putting a diagnosis into words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ec.syntax.terms import quote
+from fault.sensors.evidence import ALONE, HELD, IDLE, MISSED, NO_RULE, STRAY, UNAVAILABLE, USUAL, Checks
+from fault.sensors.model import Company, Daily, Duration, Follows, Habits, Rate
+from fault.sensors.recording import DAY, HOUR, NEVER, ON, READING, firsts, latest, within
+from fault.sensors.rules import written_time, written_time_of_day
+from fault.sensors.scene import SLOT, Conduct, Scene, separate
+from fault.sensors.stages import Alarm, Findings
+
+NAMED = 3  # neighbours in a story
+TIMES_SHOWN = 4
+WORTH_MENTION = 0.05
+AGAINST = {"silent": (MISSED, IDLE), "stuck": (HELD,), "moved": (MISSED, STRAY, ALONE), "spurious": (STRAY, ALONE)}
+
+
+def listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def counted(number: int, noun: str = "time") -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def span_words(micros: int) -> str:
+    return f"{micros / DAY:.1f} days" if micros >= 2 * DAY else f"{micros / HOUR:.1f} h"
+
+
+def rule_words(rule: Follows | Daily | Rate | Duration | Company) -> str:
+    match rule:
+        case Follows(trigger, window, met, chances):
+            event = {"on": "{} firing", "off": "{} going off", "then": "{} then {}"}[trigger[0]].format(*trigger[1:])
+            return f"fires within {written_time(window)} of {event} ({met} of {chances})"
+        case Daily(start, length, met, days):
+            hours = f"{written_time_of_day(start)} and {written_time_of_day(start + length)}"
+            return f"fires between {hours} ({met} of {days} days)"
+        case Rate(_, _, active, clock):
+            return f"is silent for at most {span_words(clock)}, or {span_words(active)} of others' activity"
+        case Duration(_, longest):
+            return f"stays on for at most {written_time(longest)}"
+    return f"fires beside one of {', '.join(rule.companions)} ({rule.met} of {rule.chances})"
+
+
+def _during(findings: Findings, alarm: Alarm) -> tuple[Checks, int]:
+    """The checks of an alarm's sensor from its onset, and when they end."""
+    checks, end = findings.courses[str(alarm.sensor)].checks, min(alarm.cleared - 1, findings.recording.end)
+    return checks.take((checks.time > alarm.onset) & (checks.time <= end)), end
+
+
+def broken_rules(findings: Findings, habits: Habits, alarm: Alarm) -> list[dict[str, Any]]:
+    """The rules that speak for a fault, the most often broken first: rule, file, line, broken, times."""
+    checks, _ = _during(findings, alarm)
+    checks = checks.take(np.isin(checks.what, AGAINST.get(alarm.fault, (MISSED, IDLE, HELD, STRAY, ALONE))))
+    rows = []
+    for number in np.unique(checks.rule[checks.rule != NO_RULE]):
+        rule, times = habits.rules[number], checks.time[checks.rule == number]
+        if isinstance(rule, Rate | Duration):  # one long wait, broken once it is longer than any in training
+            times = times[times - alarm.onset > (rule.active if isinstance(rule, Rate) else rule.longest)][-1:]
+        shown = [findings.recording.clock.words(time) for time in times[:TIMES_SHOWN]] + ["..."] * (
+            len(times) > TIMES_SHOWN
+        )
+        file, line = (rule.line.file, rule.line.line) if rule.line else ("", 0)
+        rows += [(rule_words(rule), file, line, len(times), ", ".join(shown))] * bool(len(times))
+    rows.sort(key=lambda row: -row[3])
+    return [dict(zip(("rule", "file", "line", "broken", "times"), row, strict=True)) for row in rows]
+
+
+def story(findings: Findings, habits: Mapping[str, Habits], alarm: Alarm) -> str:
+    if alarm.sensor and alarm.probability < WORTH_MENTION:
+        return f"{alarm.sensor}: {alarm.fault.replace('stuck', 'stuck on')} ({alarm.probability:.2f})."
+    when = _when(findings, alarm.onset, alarm.cleared)
+    if alarm.fault == "outage":
+        return f"Outage {when}: most sensors were reported unavailable."
+    if alarm.sensor is None:
+        dark = any(start <= alarm.raised < end for start, end in findings.home.dark)
+        why = "most sensors were unavailable, so nobody can tell" if dark else "no departure was seen"
+        return f"Welfare: no sign of life {when}, and {why}."
+    headline = f"{alarm.sensor}: {alarm.fault.replace('stuck', 'stuck on')} {when} ({alarm.probability:.2f})."
+    if alarm.sensor not in findings.courses:
+        return f"{headline} Its health fell below the threshold."
+    return f"{headline} {_reason(findings, habits, alarm)}"
+
+
+def _reason(findings: Findings, all_habits: Mapping[str, Habits], alarm: Alarm) -> str:
+    name = str(alarm.sensor)
+    habits, (checks, end) = all_habits.get(name, Habits()), _during(findings, alarm)
+    if (checks.what == UNAVAILABLE).any():
+        return "The hub reported it unavailable."
+    if alarm.fault == "stuck" and habits.duration:
+        usual = written_time(habits.duration.longest)
+        return f"On for {span_words(end - alarm.onset)} while others fired; its longest in training was {usual}."
+    missed = checks.take((checks.rule >= 0) & (checks.rule < len(habits.follows)))
+    visits = int(firsts(missed.time // SLOT).sum())
+    rules = pd.Series(missed.rule).value_counts().index
+    neighbours = list(dict.fromkeys(habits.follows[rule].trigger[-1] for rule in rules))[:NAMED]
+    if alarm.fault == "silent":
+        if habits.rate:
+            visits = visits or round(habits.rate.firings / max(habits.rate.days, 1) * (end - alarm.onset) / DAY)
+        firings = findings.recording.when(name, ON, READING)
+        seen = len(separate(firings[(firings > alarm.onset) & (firings <= end)]))
+        text = f"Expected {counted(visits)}, seen {seen}; {listed(neighbours) or 'other sensors'} fired as usual."
+        if new := successor(findings, all_habits, alarm):
+            text += f" Probably renamed: {new} started as it stopped, and fires in its place."
+        return text
+    strays = int(np.isin(checks.what, (STRAY, ALONE)).sum())
+    parts = []
+    if strays and habits.company:
+        usual = listed(list(habits.company.companions[:NAMED]))
+        firings = strays + int((checks.what == USUAL).sum())
+        alone = int((checks.what == ALONE).sum())
+        parts.append(f"{strays} of {firings} firings were away from {usual}, {alone} with nothing else going on")
+    if alarm.fault == "moved" and visits:
+        parts.append(f"it missed {counted(visits, 'visit')} that {listed(neighbours)} saw")
+    text = "; ".join(parts) or "little speaks for it"
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def successor(findings: Findings, all_habits: Mapping[str, Habits], alarm: Alarm) -> str | None:
+    """A new sensor that began as this one fell silent, and keeps its rules or, if it has none, its pace."""
+    recording, habits = findings.recording, all_habits.get(str(alarm.sensor), Habits())
+    if alarm.fault != "silent" or alarm.cleared != NEVER or not habits.rate:
+        return None
+    stopped = int(latest(recording.when(str(alarm.sensor), ON, READING), np.array(alarm.raised), recording.start))
+    scene, fits = None, {}
+    for name in recording.names:
+        firings = recording.when(name, ON, READING)
+        if name in all_habits or len(firings) < 3 or not -HOUR <= firings[0] - stopped <= habits.rate.clock + DAY:
+            continue
+        scene = scene or Scene(recording, {}, {}, findings.home.dark, findings.home.empty)
+        conduct, met, expected = Conduct.of(recording, name, False), 0, 0.0
+        for rule in habits.follows:
+            began, ended = (
+                times[scene.trigger(rule.trigger)[0] >= firings[0]] for times in scene.trigger(rule.trigger)
+            )
+            met += conduct.judge(began - rule.window, ended + rule.window)[1].sum()
+            expected += len(began) * rule.met / max(rule.chances, 1)
+        pace = (
+            len(separate(firings))
+            / max((recording.end - firings[0]) / DAY, 1)
+            * habits.rate.days
+            / max(habits.rate.firings, 1)
+        )
+        fits[name] = met / expected if expected >= 3 else 0.7 * (0.5 < pace < 2)
+    best = max(fits, key=lambda name: fits[name], default=None)
+    return best if best and fits[best] > 0.6 else None
+
+
+def renamings(findings: Findings, habits: Mapping[str, Habits]) -> list[str]:
+    pairs = [(str(alarm.sensor), successor(findings, habits, alarm)) for alarm in findings.alarms]
+    advice = "{} was probably renamed {}. If so, add to the rules: renamed({}, {})."
+    return [advice.format(old, new, quote(old), quote(new)) for old, new in pairs if new]
+
+
+def absences(findings: Findings) -> list[str]:
+    """Each absence of a day or more, and one that has not ended."""
+    spans = findings.home.absences.tolist()
+    return [absence(findings, start, end) for start, end in spans if end - start >= DAY]
+
+
+def absence(findings: Findings, start: int, end: int) -> str:
+    told = within(np.array([min(end - 1, findings.recording.end)]), findings.home.told_away)[0]
+    return f"{'Away, as given,' if told else 'Assumed away'} {_when(findings, start, end)}."
+
+
+def _when(findings: Findings, start: int, end: int) -> str:
+    words = findings.recording.clock.words
+    return f"since {words(start)}" if end == NEVER else f"from {words(start)} to {words(end)}"

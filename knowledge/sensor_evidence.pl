@@ -1,0 +1,62 @@
+% How much a broken rule counts against a sensor. The evidence compiler of `ec faults` reads these settings.
+%
+% Weights are natural logarithms of odds. With the settings of sensor_health.pl, an alarm takes about 8.
+% A rule that was met M times in N weighs ln((N + 1) / (N - M + 1)) when it is broken.
+% To change a setting, put your own fact in a file and pass it with --knowledge.
+
+:- setting(least_days/1), setting(visit_gap/1), setting(repeat_discount/1), setting(close_rule/2).
+:- setting(rate_weight/2), setting(longest_pause/1), setting(worst_healthy/2), setting(few_silences/1).
+:- setting(daily_weight/1), setting(may_stay_on/2), setting(duration_weight/1), setting(unavailable_after/1).
+
+% A sensor is checked only if it fired on this many days of the training log.
+least_days(5).
+
+% ---- follows and daily
+
+% Misses less than this far apart are one visit, which counts once, by its strongest rule.
+visit_gap(30 s).
+
+% After K misses beside one neighbour with no firing between, the next counts 1 / (1 + 3 K): habits change.
+repeat_discount(3).
+
+% A rule this tight says where the sensor is, and so can show that it was moved.
+close_rule(window, 90 s).
+close_rule(confidence, 0.8).
+
+% The share of its weight that a rule on time of day keeps, since the rate rule counts the same silence.
+daily_weight(0.3).
+
+% ---- rate
+
+% The weight of a silence as long as the longest in training: in time during which others fired, and by the clock.
+rate_weight(active, 4).
+rate_weight(clock, 2).
+
+% When the whole home is quiet, the clock stops after this long.
+longest_pause(10 h).
+
+% ---- trust, which `ec faults learn` works out for each sensor
+
+% Weights are scaled down until no silence in training earns more than this.
+worst_healthy(neighbours, 7).
+worst_healthy(all, 6).
+
+% The longest of few silences says little. With N silences of over an hour, the rate rule keeps N / (N + 2).
+few_silences(2).
+
+% ---- duration
+
+% The weight of staying on for the longest time in training, or for the time given here if that is longer.
+duration_weight(4).
+
+may_stay_on(motion, 30 min).
+may_stay_on(water, 1 h).
+may_stay_on(pressure, 12 h).
+may_stay_on(contact, 2 days).
+may_stay_on(switch, 2 days).
+may_stay_on(power, 1 day).
+may_stay_on(other, 4 h).
+
+% ---- A sensor that stays `unavailable` for this long, outside an outage, is taken for silent
+
+unavailable_after(30 min).
