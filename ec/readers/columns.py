@@ -90,6 +90,6 @@ def find_header(rows: Sequence[Sequence[str]], columns: Columns) -> Header | Non
             scores[number] = (0, 0)
     if not scores or not max(scores)[0]:
         return None
-    row = scores.index(max(scores))
-    names = distinct(rows[row])
-    return Header(row, names, match_columns(names, columns))
+    best = scores.index(max(scores))
+    names = distinct(rows[best])
+    return Header(best, names, match_columns(names, columns))

@@ -76,7 +76,9 @@ def _parquet(file: File, columns: Columns) -> Sheet:
     from pyarrow import parquet
 
     try:
-        frame = parquet.ParquetFile(pa.BufferReader(file.read())).read().to_pandas()
+        table = parquet.ParquetFile(pa.BufferReader(file.read())).read()
+        fields = [field.with_type(pa.string()) if field.type == pa.binary() else field for field in table.schema]
+        frame = table.cast(pa.schema(fields, table.schema.metadata)).to_pandas()
     except (pa.ArrowException, ValueError) as error:
         raise InputError(f"this Parquet file is damaged: {error}", Place(file.name)) from None
     return frame_sheet(frame, columns, file.name, "Parquet")
