@@ -10,3 +10,7 @@ from .inference import prepare as prepare
 from .learning import learn as learn
 from .spans import intervals as intervals
 from .explanation import explain as explain
+from .checker import check as check
+from .charts import chart as chart
+from .live.monitor import Monitor as Monitor
+from .live.monitor import answer_table as answer_table

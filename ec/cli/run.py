@@ -23,14 +23,28 @@ until = click.option("--until", metavar="TIME", help="Run on to this time, past 
 @until
 @options.table_format
 @options.out
+@click.option("--plot", type=options.FILE, metavar="FILE", help="Also draw the result: .png, .svg, .pdf or .html.")
 def run(
-    knowledge: Path, extra_knowledge: tuple[Path, ...], table_format: str | None, out: Path | None, **given: Any
+    knowledge: Path,
+    extra_knowledge: tuple[Path, ...],
+    table_format: str | None,
+    out: Path | None,
+    plot: Path | None,
+    mode: str,
+    **given: Any,
 ) -> None:
     """Answer the queries of a knowledge file over a stream of events."""
-    import ec
+    from ec.checker import checked
     from ec.cli.output import write_table
+    from ec.inference import answer
 
-    write_table(ec.run([knowledge, *extra_knowledge], **given), table_format, out)
+    problem = checked([knowledge, *extra_knowledge], **given)
+    write_table(answer(problem, mode), table_format, out)
+    if plot:
+        from ec.charts import draw
+        from ec.plots import save
+
+        save(draw(problem, mode), plot)
 
 
 @click.command()

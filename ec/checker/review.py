@@ -1,0 +1,206 @@
+"""All the checks, in order: the text, then the clauses against the stream, then the run and its expectations."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ec.checker.catalogue import Catalogue
+from ec.checker.cycles import negative_cycles
+from ec.checker.expectations import read_expectations, unmet
+from ec.checker.findings import Finding, as_table, refused, to_report
+from ec.checker.firing import circular_needs, contradictions, rival_values
+from ec.checker.names import Names
+from ec.checker.variables import Variables
+from ec.checker.weights import invalid_weights, repeated_chances
+from ec.compiler.statements import sort_statements
+from ec.episodes import is_prolog, listed
+from ec.errors import InputError, Place
+from ec.inference import answer
+from ec.problem import Events, Problem, gather
+from ec.prolog.solver import deep_recursion
+from ec.prolog.unification import Refusal
+from ec.syntax.parser import TOKEN
+from ec.syntax.program import Knowledge, Program, load, read_source
+
+logger = logging.getLogger(__name__)
+
+MOST_REFUSALS = 20  # the engine stops at its first, so it is asked again without that clause
+MOST_WARNINGS = 10  # that a run prints
+_NEEDS_STAMPS = ("dates and times", "is not a duration")
+
+
+@dataclass
+class Review:
+    findings: list[Finding]
+    expectations: int = 0
+    met: int = 0
+
+    @property
+    def summary(self) -> str:
+        counts = Counter(finding.severity for finding in self.findings)
+        found = ", ".join(
+            f"{counts[kind]} {kind}{'s' * (counts[kind] > 1)}" for kind in ("error", "warning") if counts[kind]
+        )
+        tests = f" Expectations met: {self.met} of {self.expectations}." if self.expectations else ""
+        return f"{found or 'No errors or warnings'}.{tests}"
+
+    @property
+    def table(self) -> pd.DataFrame:
+        table = as_table(self.findings)
+        table.attrs["expectations"] = self.expectations
+        return table
+
+
+def check(knowledge: Knowledge, events: Events = None, **given: Any) -> pd.DataFrame:
+    """Every finding, as `severity, code, file, line, column, message, hint`. It takes what `run` does, but `mode`.
+
+    `attrs["expectations"]` is the number of `% expect:` lines that were run.
+    """
+    return examine(knowledge, events, **given).table
+
+
+def examine(knowledge: Knowledge, events: Events = None, **given: Any) -> Review:
+    with deep_recursion():
+        findings, program, problem = _read(knowledge, events, given)
+        sources = {source.name: source for source in program.sources}
+        files = [Path(each) for each in listed(events) if is_prolog(each) and str(each) not in sources]
+        expectations = read_expectations([*sources.values(), *map(read_source, files if problem else [])], findings)
+        sound = not any(each.is_error and each.code != "expect" for each in findings)
+        if problem and (refusals := list(_refusals(problem, findings))):
+            findings = [each for each in findings if not any(_lies_in(new.place, each) for new in refusals)] + refusals
+        elif problem and sound and expectations:
+            try:
+                laying_out = {name: given.get(name) for name in ("likelihoods", "tz", "until")}
+                failed = list(unmet(expectations, problem, **laying_out))
+                return Review(to_report(findings + failed), len(expectations), len(expectations) - len(failed))
+            except InputError as refusal:
+                findings.append(refused("expect", refusal))
+    return Review(to_report(findings))
+
+
+def checked(knowledge: Knowledge, events: Events = None, **given: Any) -> Problem:
+    """What a run is given, after logging its warnings. Errors are logged too, and the last of them is raised."""
+    with deep_recursion():
+        findings, _, problem = _read(knowledge, events, given)
+    findings = to_report(findings)
+    warnings, errors = ([each for each in findings if each.is_error == wanted] for wanted in (False, True))
+    for finding in warnings[:MOST_WARNINGS]:
+        logger.warning(finding)
+    if len(warnings) > MOST_WARNINGS:
+        logger.warning(f"... and {len(warnings) - MOST_WARNINGS} more warnings, which ec check lists.")
+    for finding in errors[:-1]:
+        logger.error(finding)
+    if errors or problem is None:
+        raise InputError(errors[-1].message, errors[-1].place, errors[-1].hint)
+    return problem
+
+
+def _read(knowledge: Knowledge, events: Events, given: dict[str, Any]) -> tuple[list[Finding], Program, Problem | None]:
+    """All that can be found without grounding. Clauses with errors are left out of the problem."""
+    unreadable: list[InputError] = []
+    parts = [knowledge] if isinstance(knowledge, Program | str | PathLike) else knowledge
+    program = load(*parts, problems=unreadable)  # type: ignore[arg-type]
+    findings = [refused("syntax", each) for each in unreadable] + list(invalid_weights(program.clauses))
+    invalid = {each.clause for each in findings}
+    valid = replace(program, clauses=tuple(clause for clause in program.clauses if clause not in invalid))
+    lost = _names_left_out(valid) if findings else set()
+    problem = None
+    try:
+        problem = gather(valid, events, **given)
+    except InputError as refusal:
+        findings += [refused("input", refusal), *_unsortable(valid)]
+    if problem:
+        own = set(program.sources)
+        findings += invalid_weights(clause for clause in problem.program.clauses if clause.source not in own)
+        catalogue = Catalogue(problem.program, problem.stream, problem.statements.timing)
+    else:
+        catalogue = Catalogue(valid, None)
+    files = [str(each) for each in listed(events) if not isinstance(each, pd.DataFrame)]
+    checks = [
+        negative_cycles(catalogue),
+        repeated_chances(catalogue.program.clauses),
+        Variables(catalogue).findings(),
+        contradictions(catalogue),
+        rival_values(catalogue),
+    ]
+    if problem or events is None:
+        checks.append(Names(catalogue, lost, ", ".join(files[:3]) or "events").findings())
+        checks += [] if lost else [circular_needs(catalogue)]
+    for found in checks:
+        with suppress(RecursionError, Refusal):  # a term that holds itself, or is past a limit: the engine says so
+            findings += found
+    return findings, catalogue.program, problem
+
+
+def _names_left_out(program: Program) -> set[str]:
+    """The names in the text between the clauses that were read."""
+    names = set()
+    for source in program.sources:
+        clauses = [clause for clause in program.clauses if clause.source is source]
+        ends, starts = [0, *(each.end for each in clauses)], [*(each.start for each in clauses), len(source.text)]
+        for gap in zip(ends, starts, strict=True):
+            names |= {
+                (token["name"] or token["quoted"] or "").strip("'") for token in TOKEN.finditer(source.text, *gap)
+            }
+    return names - {""}
+
+
+def _lies_in(place: Place | None, finding: Finding) -> bool:
+    """Whether an error is in the clause of a warning that foretold it."""
+    clause = finding.clause
+    return finding.code in ("time", "variable") and _without(Program((clause,) if clause else ()), place) is not None
+
+
+def _without(program: Program, place: Place | None) -> Program | None:
+    """The program without the clause at a place, if there is one."""
+    for clause in program.clauses if place else ():
+        if place and clause.source.name == place.file:
+            first, last = (clause.source.place(offset) for offset in (clause.start, clause.end))
+            if (first.line, first.column) <= (place.line, place.column) < (last.line, last.column):
+                return replace(program, clauses=tuple(other for other in program.clauses if other is not clause))
+    return None
+
+
+def _unsortable(program: Program | None) -> Iterator[Finding]:
+    for _ in range(MOST_REFUSALS):
+        try:
+            if program:
+                sort_statements(program.clauses)
+            return
+        except InputError as refusal:
+            yield refused("input", refusal)
+            program = _without(program or Program(), refusal.place)
+
+
+def _refusals(problem: Problem, findings: list[Finding]) -> Iterator[Finding]:
+    """What the engine refuses when it grounds and runs the problem."""
+    whole = problem.program
+    program: Program | None = whole
+    if any(each.code == "negative-cycle" for each in findings):
+        return
+    for _ in range(MOST_REFUSALS):
+        try:
+            answer(problem)
+            return
+        except InputError as refusal:
+            if not problem.stream.rows and any(words in refusal.message for words in _NEEDS_STAMPS):
+                return  # the log to come may have them
+            if refusal.message.startswith("impossible evidence"):
+                if program is whole and not any(each.is_error for each in findings):
+                    yield refused("evidence", refusal)
+                return
+            yield refused("negative-cycle" if "cycle through" in refusal.message else "engine", refusal)
+            if (program := _without(program or Program(), refusal.place)) is None:
+                return
+            kept = {(clause.source, clause.start) for clause in program.clauses}
+            rules = [rule for rule in problem.statements.rules if (rule.source, rule.start) in kept]
+            if len(rules) == len(problem.statements.rules):
+                return
+            problem = replace(problem, statements=replace(problem.statements, rules=rules))
