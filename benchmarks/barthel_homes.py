@@ -6,6 +6,7 @@ Each sensor in turn falls silent at 60% of the recording. Fault rules are learne
 """
 
 import logging
+import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -30,7 +31,7 @@ def levels(log: pd.DataFrame, sensors: pd.DataFrame, dead: str | None = None) ->
 
 def main(homes: list[str]) -> None:
     tops = {name: item.top for name, item in Knowledge().items.items()}
-    with ProcessPoolExecutor(2) as pool:
+    with ProcessPoolExecutor(int(os.environ.get("WORKERS", 2))) as pool:
         for home in homes:
             folder = SHARED / "data/homes" / home
             log, sensors = read_log(folder / "events.csv"), read_sensors(folder / "sensors.csv")

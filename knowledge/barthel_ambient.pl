@@ -82,6 +82,9 @@ across_stairs(_, _) :- fail.
 
 % ---- Sensors that cannot be believed, and times when nobody is at home
 
+% harmless(Sensor, Fault): a chair or a cupboard that has been moved is still what it was.
+harmless(S, moved) :- sensor(S, Kind, _), Kind \= motion.
+
 initiatedAt(faulty(S), T) :- happensAt(fault_begins(S), T).
 terminatedAt(faulty(S), T) :- happensAt(fault_ends(S), T).
 
@@ -185,8 +188,10 @@ initiatedAt(near_door, T) :- (porch_sensor(S) ; front_door(S)), happensAt(on(S),
 expires(near_door=true, D, renewed) :- duration(doorway, D).
 porch_watched(T) :- porch_sensor(_), not (porch_sensor(S), not working(S, T)).
 from_outside(T) :- holdsAt(far_from_door, T), porch_watched(T).
+from_inside(T) :- holdsAt(near_door, T), porch_watched(T), not (porch_sensor(S), sensor(S, _, Room), seat(_, Room)).
 
-happensAt(door(not_the_resident), T) :- opens(T), holdsAt(resting, T).
+happensAt(door(leaver), T) :- opens(T), holdsAt(resting, T), from_inside(T).
+happensAt(door(not_the_resident), T) :- opens(T), holdsAt(resting, T), not from_inside(T).
 happensAt(door(newcomer), T) :- opens(T), not holdsAt(resting, T), from_outside(T).
 happensAt(door(anyone), T) :- opens(T), not holdsAt(resting, T), not from_outside(T).
 

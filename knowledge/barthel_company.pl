@@ -9,10 +9,12 @@
 :- setting(comes/2).
 :- setting(goes/2).
 comes(door(not_the_resident), 0.98).   % the door opens while the resident rests
+comes(door(leaver), 0.9).              % the same, just after motion by the door, which may be a pet's
 comes(door(newcomer), 0.95).           % it opens from outside, with the resident indoors
 comes(door(anyone), 0.3).              % it opens: an outing, the post, or a visitor
-comes(nothing_new, 0.01).              % unnoticed by the door
+comes(nothing_new, 0.02).              % the door's sensor missed them
 goes(door(not_the_resident), 0.98).
+goes(door(leaver), 0.98).
 goes(door(newcomer), 0.2).
 goes(door(anyone), 0.85).
 goes(nothing_new, 0.05).
@@ -20,13 +22,19 @@ goes(nothing_new, 0.05).
 P::initiatedAt(company, T) :- comes(Event, P), happensAt(Event, T), not holdsAt(company, T).
 P::terminatedAt(company, T) :- goes(Event, P), happensAt(Event, T), holdsAt(company, T).
 
-% How strongly a second person's hand counts against being alone, and a long time with no sign against company.
+% Nobody knows when a visitor whom the door missed came in, so the first long wait does not count against them.
+initiatedAt(slipped_in, T) :- initiatedAt(company, T), happensAt(nothing_new, T).
+terminatedAt(slipped_in, T) :- comes(Event, _), happensAt(Event, T).
+
+% How strongly a sign of a second person counts against being alone, and a long time with none against company.
 :- setting(sign_weight/2).
 sign_weight(second_person, 0.95).
+sign_weight(door(leaver), 0.97).
 sign_weight(nothing_new, 0.85).
 
-W::surprising(T) :- happensAt(second_person, T), not holdsAt(company, T), sign_weight(second_person, W).
-W::surprising(T) :- happensAt(nothing_new, T), holdsAt(company, T), sign_weight(nothing_new, W).
+W::surprising(T) :- sign_weight(Sign, W), Sign \= nothing_new, happensAt(Sign, T), not holdsAt(company, T).
+W::surprising(T) :- happensAt(nothing_new, T), holdsAt(company, T), not holdsAt(slipped_in, T),
+    sign_weight(nothing_new, W).
 evidence(surprising(T), false).
 
 % An episode was done alone if the chance of company is below the first number, and accompanied if it is above the

@@ -2,8 +2,9 @@
 % A day with no score brings nothing, so a holiday or a dead sensor neither starts nor ends a change.
 
 % A change lasts once this many assessed days in a row are on the same side of the usual level.
+% With windows of two days, three such days are four days of the new behaviour.
 :- setting(lasting_days/1).
-lasting_days(4).
+lasting_days(3).
 
 side(Item, Side, T) :- happensAt(at_level(Item, Level), T), holdsAt(usual(Item)=Usual, T), compared(Level, Usual, Side).
 compared(Level, Usual, below) :- Level < Usual.

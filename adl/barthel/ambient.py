@@ -8,7 +8,7 @@ import pandas as pd
 import ec
 from adl.barthel.gaps import as_gaps
 from adl.barthel.knowledge import Knowledge
-from adl.barthel.streams import arguments_of, with_events
+from adl.barthel.streams import Stage, arguments_of, with_events
 from ec.readers import sensor_events
 
 QUERIES = [
@@ -26,6 +26,7 @@ class Ambient(NamedTuple):
     signs: pd.DataFrame  # episode, time, event, sensor: what the judgement of company rests on
     visits: pd.DataFrame  # episode, start, end: when somebody else was there
     affects: pd.DataFrame  # sensor, item
+    stage: Stage
     overlong: pd.DataFrame  # gaps in which a seat stayed on for too long
 
 
@@ -43,7 +44,8 @@ def ambient_episodes(
         extra.append(activities[["episode"]].assign(time=middle, event="recognised(" + names + ")"))
     program += ec.parse("\n".join(facts), "<found in the log>")
     switches = log[log.value.isin(["ON", "OFF", "unavailable"])]
-    answers = ec.run(program, with_events(sensor_events(switches), extra), queries=QUERIES)
+    stage = Stage(program, with_events(sensor_events(switches), extra))
+    answers = ec.run(*stage, queries=QUERIES)
     overlong = _overlong(answers, program, log)
     answers = _with_sensor(answers[answers.probability >= 0.5], switches)
 
@@ -55,7 +57,9 @@ def ambient_episodes(
     visits = company.rename(columns={"time": "start"}).assign(end=company.groupby("episode").time.shift(-1))
     visits = visits[visits.p_company > knowledge.setting("company", "accompanied_above")].dropna()
     affects = pd.DataFrame(sorted(set(program.facts("affects", 2))), columns=["sensor", "item"], dtype="str")
-    return Ambient(_judged(episodes, company, knowledge), signs, visits[["episode", "start", "end"]], affects, overlong)
+    return Ambient(
+        _judged(episodes, company, knowledge), signs, visits[["episode", "start", "end"]], affects, stage, overlong
+    )
 
 
 def _overlong(answers: pd.DataFrame, program: ec.Program, log: pd.DataFrame) -> pd.DataFrame:

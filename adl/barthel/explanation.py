@@ -1,21 +1,27 @@
 """One score, explained down to its episodes, rules and readings."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+import ec
 from adl.barthel.gaps import describe_gaps
 from adl.barthel.scoring import Scoring
 from adl.barthel.wearable import CHANCES
+from adl.barthel.windows import Windows, window_events
 from ec.errors import InputError
 
 SIGNS = {
     "door(not_the_resident)": "{} opened while the resident rested",
+    "door(leaver)": "{} opened from inside while the resident rested",
     "door(newcomer)": "{} opened from outside",
     "door(anyone)": "{} opened",
     "second_person": "{} was used while the resident rested",
 }
+AROUND = {"ambient": (86400, 0), "wearables": (60, 60)}  # seconds of readings before and after an episode
+READINGS_SECONDS, MOST_READINGS = 10, 9  # of those listed for a movement
 COMPANY = {"alone": "alone", "accompanied": "with somebody there", "unclear": "unclear whether alone"}
 
 
@@ -42,12 +48,21 @@ class Explanation:
         if self.gaps:
             lines += ["", "Gaps:", *(f"  {gap}" for gap in self.gaps)]
         if len(self.rules):
-            lines += ["", "Rules:", *(f"  {row.place}: {row.rule}" for row in self.rules.itertuples())]
+            lines += [
+                "",
+                "Rules, and how the latest episode was found:",
+                *(f"  {row.place}: {row.rule}" for row in self.rules.itertuples()),
+            ]
         return "\n".join(lines)
 
 
-def explain(scoring: Scoring, item: str, period: str | None = None, episode: str | None = None) -> Explanation:
-    """Why `item` has its score in `period`, by default the last."""
+def explain(
+    scoring: Scoring, item: str, period: str | None = None, episode: str | None = None, *, deep: bool = True
+) -> Explanation:
+    """Why `item` has its score in `period`, by default the last.
+
+    With `deep`, the rules of the period are followed by the rules and readings that made its latest episode.
+    """
     items, windows = scoring.knowledge.items, scoring.windows
     if item not in items:
         raise InputError(f"there is no item {item!r}", hint=f"the items are {', '.join(items)}")
@@ -65,10 +80,15 @@ def explain(scoring: Scoring, item: str, period: str | None = None, episode: str
 
     evidence = [(report.time, f"a carer reports level {report.level}", "report") for report in reports.itertuples()]
     for one in episodes.itertuples():
-        evidence.append((one.time, *(_ambient(one, scoring) if one.source == "ambient" else _worn(one))))
+        evidence.append((one.time, *(_ambient(one, scoring) if one.source == "ambient" else _worn(one, scoring))))
     table = pd.DataFrame(sorted(evidence, key=lambda line: line[0]), columns=["time", "finding", "readings"])
     table["time"] = table.time.astype("str").str[:19]
-    return Explanation(summary, table, list(describe_gaps(gaps)), _rules(scoring, number, row, episodes))
+    rules = _day_rules(scoring, number, row)
+    for one in episodes.drop_duplicates("source", keep="last").itertuples() if deep else ():
+        rules += _episode_rules(scoring, one)
+    return Explanation(
+        summary, table, list(describe_gaps(gaps)), pd.DataFrame(dict.fromkeys(rules).keys(), columns=["place", "rule"])
+    )
 
 
 def _period_number(periods: pd.DataFrame, period: str | None, episode: str | None) -> int:
@@ -99,10 +119,53 @@ def _ambient(episode: Any, scoring: Scoring) -> tuple[str, str]:
     return f"{COMPANY[episode.company]} (chance of company {episode.p_company:.2f})", "; ".join(readings)
 
 
-def _worn(episode: Any) -> tuple[str, str]:
+def _worn(episode: Any, scoring: Scoring) -> tuple[str, str]:
+    """The movement's distribution, and the readings that followed it, each with its summed confidence."""
     chances = [getattr(episode, column) for column in CHANCES["graded"]]
-    return ", ".join(f"level {level}: {p:.2f}" for level, p in enumerate(chances) if p >= 0.005), "wearables"
+    events = _around(scoring.stages["wearables"].events, episode, 0, READINGS_SECONDS)
+    events = events[~events.event.astype("str").str.startswith("changed_position")]
+    weights = events.get("probability", pd.Series(1.0, events.index)).groupby(events.event, observed=True).sum()
+    readings = ", ".join(f"{event} ×{weight:.2g}" for event, weight in weights.nlargest(MOST_READINGS).items())
+    return ", ".join(f"level {level}: {p:.2f}" for level, p in enumerate(chances) if p >= 0.005), readings
 
 
-def _rules(scoring: Scoring, number: int, row: pd.Series, episodes: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame(columns=["place", "rule"])
+def _around(events: pd.DataFrame, episode: Any, before: int, after: int) -> pd.DataFrame:
+    second = 1 if events.time.dtype.kind == "i" else pd.Timedelta(seconds=1)
+    near = events.time.between(episode.time - before * second, episode.time + after * second)
+    return events[near & (events.episode == episode.episode)]
+
+
+def _day_rules(scoring: Scoring, number: int, row: pd.Series) -> list[tuple[str, str]]:
+    """The rules that turned the window's evidence into the level."""
+    if row.status != "assessed":
+        return []
+    periods, *tables = scoring.windows
+    window = Windows(
+        periods.loc[[number]], *(table[(table.number == number) & (table.item == row["item"])] for table in tables)
+    )
+    query = f"level(guideline, {row['item']})={row.level}"
+    return _fired(ec.explain(scoring.knowledge.stage("day"), window_events(window), query=query, top=0))
+
+
+def _episode_rules(scoring: Scoring, episode: Any) -> list[tuple[str, str]]:
+    """The readings and rules that made one episode."""
+    program, events = scoring.stages[episode.source]
+    near = events.index.isin(_around(events, episode, *AROUND[episode.source]).index)
+    lasting = events.event.isin(
+        [name for name in events.event.cat.categories if name.startswith(("fault_", "absence_"))]
+    )
+    events = events[near | (lasting & (events.episode == episode.episode) & (events.time < episode.time))]
+    query = f"does({episode.item}, T)"
+    if episode.source == "wearables":
+        level = max(range(len(CHANCES["graded"])), key=lambda level: getattr(episode, f"p{level}"))
+        query = f"happensAt(scored(graded, {episode.item}, {level}), T)"
+    return _fired(ec.explain(program, events, query=query, at=episode.time, top=0), with_readings=True)
+
+
+def _fired(explanation: Any, with_readings: bool = False) -> list[tuple[str, str]]:
+    reasons = explanation.reasons.query("section == 'why'")
+    return [
+        (f"{Path(reason.file).name}:{reason.line}" if reason.kind == "rule" else "reading", reason.text)
+        for reason in reasons.itertuples()
+        if reason.kind == "rule" or (with_readings and reason.kind == "reading")
+    ]

@@ -15,6 +15,7 @@ COLUMNS = ["episode", "sensor", "cause", "start", "end", "open", "probability", 
 
 class Health(NamedTuple):
     gaps: pd.DataFrame  # COLUMNS. `sensor` is empty for the whole home; an `open` gap ends with the log
+    harmless: pd.DataFrame  # the same, for faults that bear on no score
     unchecked: list[str]  # sensors whose faults could go unnoticed
 
 
@@ -35,7 +36,11 @@ def sensor_health(
             found.append(diagnosis.away.assign(cause="away"))
             unchecked |= set(diagnosis.coverage.sensor[~diagnosis.coverage.covered])
         tables += [table.assign(episode=episode) for table in found]
-    return Health(as_gaps(tables, log), sorted(unchecked))
+    gaps = as_gaps(tables, log)
+    harmless = pd.MultiIndex.from_frame(gaps[["sensor", "cause"]]).isin(
+        knowledge.for_home(sensors).facts("harmless", 2)
+    )
+    return Health(gaps[~harmless], gaps[harmless], sorted(unchecked))
 
 
 def as_gaps(tables: list[pd.DataFrame], recording: pd.DataFrame) -> pd.DataFrame:

@@ -14,7 +14,8 @@ from adl.barthel.carers import read_reports
 from adl.barthel.gaps import Health, as_gaps, sensor_health
 from adl.barthel.knowledge import Knowledge
 from adl.barthel.levels import levels
-from adl.barthel.wearable import ALL_CHANCES, wearable_episodes
+from adl.barthel.streams import Stage
+from adl.barthel.wearable import ALL_CHANCES, wearable_episodes, with_movements
 from adl.barthel.windows import Windows, cut, day_of
 from adl.home import describe
 from ec.errors import InputError
@@ -41,6 +42,7 @@ class Scoring:
     recording: pd.DataFrame  # the sensor log, or else the wearables' readings
     sensors: pd.DataFrame | None
     activities: pd.DataFrame | None
+    stages: dict[str, Stage]  # by source
     knowledge: Knowledge
 
     def episode_table(self) -> pd.DataFrame:
@@ -97,8 +99,8 @@ def score(
     if wearables is not None:
         worn = like_main("wearables", read_events(wearables, tz=zone, strict=strict))
 
-    found, shown = [], set()
-    sensors, recognised, ambient, health = None, None, None, Health(as_gaps([], main), [])
+    found, shown, stages = [], set(), {}
+    sensors, recognised, ambient, health = None, None, None, Health(as_gaps([], main), as_gaps([], main), [])
     if has_log:
         sensors = describe(main, home)
         progress("Checking the sensors")
@@ -109,10 +111,12 @@ def score(
         ambient = ambient_episodes(main, sensors, health.gaps, recognised, known)
         health = health._replace(gaps=as_gaps([health.gaps, ambient.overlong], main))
         found.append(ambient.episodes.assign(source="ambient"))
+        stages["ambient"] = ambient.stage
         shown |= set(ambient.affects.item)
     if worn is not None:
         progress("Pooling the wearables' readings")
-        found.append(wearable_episodes(worn, known).assign(source="wearables"))
+        stages["wearables"] = with_movements(worn, known)
+        found.append(wearable_episodes(stages["wearables"]).assign(source="wearables"))
         shown |= {item for _, item, _ in known.stage("wearable").facts("scores", 3)}
 
     progress("Scoring")
@@ -124,7 +128,7 @@ def score(
     _warn_of_unused(reported, windows)
     scores = levels(windows, known.needs.drop(list(shown), errors="ignore"), known)
     scores = scores[["episode", *COLUMNS] if split else COLUMNS]
-    return Scoring(scores, episodes, windows, health, ambient, main, sensors, recognised, known)
+    return Scoring(scores, episodes, windows, health, ambient, main, sensors, recognised, stages, known)
 
 
 def _recognised(

@@ -1,6 +1,17 @@
 """Passing one stage's answers on as the next one's events."""
 
+from typing import NamedTuple
+
 import pandas as pd
+
+import ec
+
+
+class Stage(NamedTuple):
+    """What the engine was given, kept so that its answers can be explained."""
+
+    program: ec.Program
+    events: pd.DataFrame
 
 
 def arguments_of(fluents: pd.Series, name: str, *columns: str) -> pd.DataFrame:

@@ -5,7 +5,7 @@ import pandas as pd
 
 import ec
 from adl.barthel.knowledge import MOST_LEVELS, Knowledge
-from adl.barthel.streams import arguments_of, with_events
+from adl.barthel.streams import Stage, arguments_of, with_events
 
 # The columns that hold each scale's distribution over the levels.
 CHANCES = {
@@ -16,12 +16,17 @@ ALL_CHANCES = [*CHANCES["graded"], *CHANCES["guideline"]]
 FAINT = 0.01  # a movement less likely than this at some time is no part of an episode
 
 
-def wearable_episodes(events: pd.DataFrame, knowledge: Knowledge) -> pd.DataFrame:
-    """A row per movement: `episode, time, item`, and its two distributions. `events` has an `episode` column."""
+def with_movements(events: pd.DataFrame, knowledge: Knowledge) -> Stage:
+    """The readings, which have an `episode` column, with the movements that they show."""
     movements = _movements(events, knowledge)
     instant = 1 if events.time.dtype.kind == "i" else pd.Timedelta(microseconds=1)
     found = [movements.assign(time=movements.time - instant, event="sets_off"), movements]
-    scored = _moments(knowledge.stage("wearable"), with_events(events, found), "scored(Scale, Item, Level)")
+    return Stage(knowledge.stage("wearable"), with_events(events, found))
+
+
+def wearable_episodes(stage: Stage) -> pd.DataFrame:
+    """A row per movement: `episode, time, item`, and its two distributions."""
+    scored = _moments(*stage, "scored(Scale, Item, Level)")
     scored = scored.join(arguments_of(scored.fluent, "scored", "scale", "item", "level"), how="inner")
     scored["column"] = np.where(scored.scale == "graded", "p", "g") + scored.level
     chances = scored.groupby(["episode", "time", "item", "column"], observed=True).probability.sum()

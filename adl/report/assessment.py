@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from adl.activities import recognise
@@ -107,12 +108,13 @@ def _activities(scoring: Scoring) -> pd.DataFrame:
 
 
 def _health(scoring: Scoring) -> pd.DataFrame:
-    """Each fault and absence, with the items whose scores it bears on."""
+    """Each fault, and each absence that is more than an outing, with the items whose scores it bears on."""
     gaps, items = scoring.health.gaps, scoring.knowledge.items
+    outing = pd.Timedelta(seconds=scoring.knowledge.setting("day", "least_gap", "absence"))
+    gaps = gaps[(gaps.cause != "away") | (gaps.end - gaps.start >= outing)]
     pairs = set(scoring.ambient.affects.itertuples(index=False, name=None)) if scoring.ambient else set()
-    affected = [
-        "all" if everything else ", ".join(item for item in items if (sensor, item) in pairs)
-        for sensor, everything in zip(gaps.sensor, on_everything(gaps), strict=True)
-    ]
-    table = gaps.assign(end=gaps.end.mask(gaps.open), items=affected, story=gaps.story.fillna(describe_gaps(gaps)))
+    affected = [", ".join(item for item in items if (sensor, item) in pairs) for sensor in gaps.sensor]
+    gaps = gaps.assign(items=np.where(on_everything(gaps), "all", affected))
+    gaps = pd.concat([gaps, scoring.health.harmless.assign(items="")]).sort_values("start", ignore_index=True)
+    table = gaps.assign(end=gaps.end.mask(gaps.open), story=gaps.story.fillna(describe_gaps(gaps)))
     return table[["sensor", "cause", "start", "end", "probability", "items", "story"]]

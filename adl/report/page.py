@@ -66,7 +66,7 @@ def _item_row(assessment: Assessment, name: str, row: pd.Series) -> dict[str, An
         "wording": item.wording[row.level] if assessed else "",
         "chances": list(enumerate(row[CHANCES["graded"]]))[: item.top + 1],
         "sources": ", ".join(SOURCES.get(source, source) for source in row.source.split("+")) if assessed else "",
-        "why": explain(assessment.scoring, name, assessment.day),
+        "why": explain(assessment.scoring, name, assessment.day, deep=False),
     }
 
 
