@@ -1,0 +1,182 @@
+"""Where past events are kept: a journal that every command can read, or else a private spool."""
+
+import csv
+import heapq
+import io
+import json
+import os
+import re
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+from ec.cli.output import FORMULA
+from ec.errors import InputError, Place
+from ec.live.clock import Clock
+from ec.live.window import Rows
+
+EVENT_COLUMNS = ("time", "event", "probability", "substep", "evidence", "likelihood")
+READING_COLUMNS = ("time", "sensor", "value", "receipt")
+Entry = tuple[int, Any, str]  # time, row, and the receipts of the messages that it settles
+_FORMULA = re.compile(FORMULA)
+_SPOOLED_AT_ONCE = 4096
+
+
+def as_text(cell: str) -> str:
+    """A cell that a spreadsheet will not run."""
+    return "'" + cell if _FORMULA.match(cell) else cell
+
+
+def as_typed(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+
+
+def csv_lines(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+class Ledger:
+    """A private CSV file that only grows, by whole lines that are on the disk before `append` returns."""
+
+    def __init__(self, path: Path, columns: Iterable[str]) -> None:
+        self.path = path
+        self._file = open(os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), "r+b", 0)  # noqa: SIM115
+        self.size = self._file.seek(0, os.SEEK_END)
+        while (
+            self.size and os.pread(self._file.fileno(), 1, self.size - 1) != b"\n"
+        ):  # cut short, so never acknowledged
+            self.size -= 1
+        if self.size < self._file.tell():
+            self._file.truncate(self.size)
+        if not self.size:
+            self.append([columns])
+        with path.open("rb") as file:
+            self.start = len(file.readline())
+
+    def append(self, rows: Iterable[Iterable[object]]) -> None:
+        data = memoryview(csv_lines(rows).encode(errors="backslashreplace"))
+        try:
+            written = 0
+            while written < len(data):
+                written += self._file.write(data[written:])
+            os.fsync(self._file.fileno())
+        except OSError as error:
+            self._file.truncate(self.size)
+            raise OSError(error.errno, error.strerror, str(self.path)) from None
+        self.size += len(data)
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class Journal(Ledger):
+    """Rows in the order they came. None is more than `disorder` behind the latest before it."""
+
+    def __init__(self, path: Path, clock: Clock, readings: bool, disorder: int) -> None:
+        super().__init__(path, READING_COLUMNS if readings else EVENT_COLUMNS)
+        self.clock, self.readings, self.disorder = clock, readings, disorder
+        self._looked_up: tuple[int, int, set[tuple[int, Any]]] = 0, -1, set()
+
+    def write(self, entries: Iterable[Entry]) -> None:
+        self.append(self._cells(*entry) for entry in entries)
+        self._looked_up = 0, -1, set()
+
+    def _cells(self, time: int, row: Any, receipt: str) -> tuple[object, ...]:
+        if self.readings:
+            return self.clock.text(time), as_text(row[0]), as_text(row[1]) if type(row[1]) is str else row[1], receipt
+        evidence = None if row[3] is None else str(row[3]).lower()
+        return self.clock.text(time), as_text(row[0]), row[1], row[2], evidence, row[4]
+
+    def entries(self, offset: int = 0) -> Iterator[Entry]:
+        """From the first line that starts at `offset` or later."""
+        with self.path.open("rb") as file:
+            file.seek(max(offset, self.start) - 1)
+            file.readline()
+            for line in file:
+                try:
+                    yield self._entry(*next(csv.reader([line.decode()])))
+                except (InputError, ValueError, TypeError, csv.Error):
+                    end = file.tell()
+                    file.seek(0)
+                    place = Place(str(self.path), file.read(end).count(b"\n"))
+                    raise InputError("this line of the journal is damaged", place, "mend it or delete it") from None
+
+    def _entry(self, time: str, name: str, *cells: str) -> Entry:
+        if self.readings:
+            value, receipt = cells
+            number = re.fullmatch(r"-?\d[\d.]*(e[+-]\d+)?", value)
+            return self.clock.number(time), (as_typed(name), float(value) if number else as_typed(value)), receipt
+        probability, substep, evidence, likelihood = cells
+        observed = evidence == "true" if evidence else None, float(likelihood) if likelihood else None
+        return self.clock.number(time), (as_typed(name), float(probability), int(substep), *observed), ""
+
+    def since(self, time: int) -> Iterator[Entry]:
+        """The entries from some line on, before which none is as late as `time`."""
+        low, high = 0, self.size
+        while high - low > 4096:
+            middle = (low + high) // 2
+            entry = next(self.entries(middle), None)
+            low, high = (middle, high) if entry and entry[0] < time - self.disorder else (low, middle)
+        return self.entries(low)
+
+    def has(self, time: int, row: Any) -> bool:
+        """Whether a row is in the journal. A sender that starts again asks about one row after another."""
+        if not self._looked_up[0] <= time <= self._looked_up[1]:
+            rows, last = set(), time
+            for when, found, _ in self.since(time):
+                rows.add((when, found))
+                if len(rows) > 2000 and when > time + self.disorder:
+                    last = when - self.disorder - 1
+                    break
+                last = max(last, when)
+            self._looked_up = time, last, rows
+        return (time, row) in self._looked_up[2]
+
+    def in_order(self) -> Iterator[tuple[int, Any]]:
+        waiting: list[tuple[int, int, Any]] = []
+        for number, (time, row, _) in enumerate(self.entries()):
+            heapq.heappush(waiting, (time, number, row))
+            while waiting[0][0] < time - self.disorder:
+                yield heapq.heappop(waiting)[::2]
+        yield from (entry[::2] for entry in sorted(waiting))
+
+    def stamps(self, until: int) -> Iterator[tuple[int, Rows]]:
+        for time, rows in groupby(self.in_order(), itemgetter(0)):
+            if time > until:
+                return
+            yield time, tuple(row for _, row in rows)
+
+    def extend(self, times: list[int], stamps: list[Rows]) -> None:
+        """They are here already."""
+
+
+class Spool:
+    """A history in a temporary file that has no name, and goes with the process."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115
+        self._sizes: list[int] = []
+        self._waiting: list[tuple[int, Rows]] = []
+
+    def extend(self, times: list[int], stamps: list[Rows]) -> None:
+        self._waiting += zip(times, stamps, strict=True)
+        if len(self._waiting) >= _SPOOLED_AT_ONCE:
+            self._file.seek(0, os.SEEK_END)
+            self._sizes.append(self._file.write(zlib.compress(json.dumps(self._waiting).encode(), 1)))
+            self._waiting.clear()
+
+    def stamps(self, until: int) -> Iterator[tuple[int, Rows]]:
+        self._file.seek(0)
+        for size in self._sizes:
+            for time, rows in json.loads(zlib.decompress(self._file.read(size))):
+                yield time, tuple(map(tuple, rows))
+        yield from self._waiting
+
+    def close(self) -> None:
+        self._file.close()

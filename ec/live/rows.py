@@ -1,0 +1,97 @@
+"""The rows of one stamp, and what they are to the compiled step."""
+
+from collections.abc import Callable, Collection, Iterator
+from functools import lru_cache
+from math import isfinite
+from typing import NamedTuple
+
+from ec.compiler.shapes import Shape, as_goal, whole_if_possible
+from ec.errors import InputError
+from ec.prolog.unification import resolve
+from ec.syntax.parser import parse_term
+from ec.syntax.terms import INFIX, Term, Var, is_number, variables
+
+# Rows are plain tuples, so that they can be compared, cached and stored as they are.
+Event = tuple[str, float, int, bool | None, float | None]  # term, probability, substep, evidence, likelihood
+Reading = tuple[str, str | float]  # sensor, value
+Stamp = tuple[Event, ...]
+Label = tuple[str, str]  # fluent, value
+Change = tuple[int, Label, float]  # time, label, probability
+
+SUBSTEPS = 1_000  # to a stamp
+
+
+class Input(NamedTuple):
+    """A leaf of the step. Rows of one shape that share a moment take successive slots."""
+
+    shape: Shape
+    named: tuple[tuple[int, Term], ...]  # the position and value of each number that the rules use as a name
+    slot: int
+
+
+class Observed(NamedTuple):
+    goal: Term
+    truth: bool | None  # None for soft evidence
+
+
+def certain(event: str, substep: int = 0) -> Event:
+    return event, 1.0, substep, None, None
+
+
+def is_input(row: Event) -> bool:
+    return row[3] is None and row[4] is None
+
+
+@lru_cache(4096)
+def shape_of(event: str) -> tuple[Shape, tuple[float, ...]]:
+    """The shape of an event, and its numbers."""
+    numbers: list[float] = []
+
+    def opened(term: Term) -> Term:
+        if is_number(term):
+            numbers.append(float(term))
+            return Var()
+        descend = type(term) is tuple and (term[0] == "=" or term[0] not in INFIX)
+        return (term[0], *map(opened, term[1:])) if descend else term
+
+    try:
+        term = parse_term(event)
+        outline = opened(term)
+    except InputError as error:
+        hint = error.hint or "put a name with spaces in quotes"
+        raise InputError(f"cannot read the event {event[:200]}: {error.message}", hint=hint) from None
+    except OverflowError:
+        numbers.append(float("inf"))
+    if free := variables(term):
+        raise InputError(f"{free[0]} in the event {event} is a variable", hint=f"if it is a name, write '{free[0]}'")
+    if not all(map(isfinite, numbers)):
+        raise InputError(f"a number in the event {event[:200]} is too large")
+    renamed: dict[Var, Var] = {}
+    return Shape(resolve(as_goal(outline), {}, renamed), tuple(renamed.values())), tuple(numbers)
+
+
+def arranged(
+    stamp: Stamp, valued: Collection[tuple[Shape, int]], meant: Callable[[Term], Term]
+) -> Iterator[tuple[int, Input | Observed, float, tuple[float, ...]]]:
+    """The substep, name, weight and numbers of each thing in a stamp. Equal events are two chances of one."""
+    chances: dict[tuple[int, Shape, tuple[float, ...]], float] = {}
+    weights: dict[tuple[int, Observed], float] = {}
+    for event, probability, substep, evidence, likelihood in stamp:
+        shape, numbers = shape_of(event)
+        if evidence is None and likelihood is None:
+            other = chances.get((substep, shape, numbers))
+            chances[substep, shape, numbers] = probability if other is None else 1 - (1 - probability) * (1 - other)
+            continue
+        goal = meant(shape.filled(list(map(whole_if_possible, numbers))))
+        if evidence is not None:
+            weights[substep, Observed(goal, evidence)] = 1.0
+        if likelihood is not None:
+            key = substep, Observed(goal, None)
+            weights[key] = weights.get(key, 1.0) * likelihood
+    taken: dict[object, int] = {}
+    for (substep, shape, numbers), chance in sorted(chances.items(), key=lambda item: item[0][2]):
+        named = tuple((n, whole_if_possible(x)) for n, x in enumerate(numbers) if valued and (shape, n) in valued)
+        slot = taken[substep, shape, named] = taken.get((substep, shape, named), -1) + 1
+        yield substep, Input(shape, named, slot), chance, numbers
+    for (substep, observed), weight in weights.items():
+        yield substep, observed, weight, ()

@@ -1,0 +1,134 @@
+"""A sensor log, row by row: its values, its replays and its wiring, as `ec.readers` takes them from a file."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from math import isfinite
+from typing import Any
+
+import pandas as pd
+
+from ec.compiler.statements import Statements
+from ec.compiler.timeline import Calendar
+from ec.errors import InputError
+from ec.live.rows import SUBSTEPS, Reading, Stamp, certain
+from ec.live.stepper import Stepper
+from ec.readers.sensors import Wiring
+from ec.readers.values import OFF, ON, UNAVAILABLE, interpret
+from ec.syntax.terms import quote
+
+_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_OPPOSITE: dict[object, str] = {ON: OFF, OFF: ON}
+
+
+def event_of(sensor: str, value: str | float) -> str:
+    if value in (ON, OFF, UNAVAILABLE):
+        return f"{str(value).lower()}({quote(sensor)})"
+    return f"state({quote(sensor)},{quote(value)})" if isinstance(value, str) else f"reading({quote(sensor)},{value!r})"
+
+
+def usual_events(sensors: Iterable[str]) -> list[Stamp]:
+    return [(certain(event_of(sensor, value)),) for sensor in sensors for value in (ON, OFF, UNAVAILABLE)]
+
+
+@lru_cache(4096)
+def reading(sensor: str, text: str, measures: bool, decimal_comma: bool = False) -> Reading:
+    """The row for a value as it was written. For a sensor that `measures`, 1 and 0 are numbers."""
+    sensor, text = sensor.strip(), text.strip()
+    if not sensor or not text:
+        raise InputError(f"the {'value' if sensor else 'sensor'} is missing")
+    if re.search(r"[\x00-\x1f]", sensor + text):
+        raise InputError("a sensor's name or value has a control character in it")
+    if _PLAIN_NUMBER.fullmatch(text) and (measures or float(text) not in (0, 1)) and isfinite(float(text)):
+        return sensor, float(text)
+    if text.upper() in (ON, OFF):
+        return sensor, text.upper()
+    found = interpret(pd.Categorical([sensor]), pd.Categorical([text]), [sensor] if measures else [], decimal_comma)
+    if found.damaged[0] or found.doubtful[0] or (found.value.codes[0] < 0 and not isfinite(found.number[0])):
+        raise InputError(f"{text[:80]!r} is not a value")
+    return sensor, float(found.number[0]) if found.value.codes[0] < 0 else str(found.value[0])
+
+
+class Deliveries:
+    """Within a run of rows with one stamp a sensor may go OFF, ON, OFF. A later run counts where it tells more."""
+
+    def __init__(self) -> None:
+        self.time: int | None = None
+        self.earlier: Sequence[Any] = ()
+        self.rows: list[Reading] = []
+
+    def is_replay(self, time: int, row: Reading, stamp: Sequence[Any]) -> bool:
+        """`stamp` has the rows already taken at that time."""
+        if time != self.time:
+            self.time, self.earlier, self.rows = time, stamp, [row]
+            return row in stamp
+        told, before, now = ([each for each in rows if each[0] == row[0]] for rows in (stamp, self.earlier, self.rows))
+        if now[-1:] == [row]:
+            return True
+        if len(told) >= SUBSTEPS:
+            raise InputError(f"a sensor may change at most {SUBSTEPS:,} times within one stamp")
+        self.rows.append(row)
+        now.append(row)
+        return any(before[start : start + len(now)] == now for start in range(len(before)))
+
+
+class Switchboard:
+    """Applies the sensors table. `members` is the state of each merged sensor's members; it is never changed in place."""
+
+    def __init__(self, wiring: Wiring) -> None:
+        self.wiring = wiring
+        self.members: dict[str, str | float] = {}
+        self._sizes = Counter(wiring.groups.values())
+        self._known: dict[Any, Stamp] = {}
+
+    def events(self, readings: Any) -> Stamp:
+        if (known := self._known.get(readings)) is not None:
+            return known
+        members, rows = self.members, self.wired(readings)
+        events = tuple(certain(event_of(sensor, value), substep) for sensor, value, substep in rows)
+        if self.members is members:
+            if len(self._known) >= 4096:
+                self._known.clear()
+            self._known[readings] = events
+        return events
+
+    def wired(self, readings: Iterable[Reading]) -> list[tuple[str, str | float, int]]:
+        """The sensor, value and substep of each row that counts."""
+        wiring, rows, substeps = self.wiring, [], dict[str, int]()
+        for name, value in readings:
+            sensor = wiring.current_name(name)
+            if sensor in wiring.ignored:
+                continue
+            value = _OPPOSITE.get(value, value) if sensor in wiring.inverted else value
+            group = wiring.groups.get(sensor, sensor)
+            if self._sizes[group] + (group not in wiring.groups) > 1 and value in (ON, OFF, UNAVAILABLE):
+                before = self._state(group)
+                self.members = self.members | {sensor: value}
+                if (value := self._state(group) or OFF) == before:
+                    continue
+            substeps[group] = substeps.get(group, -1) + 1
+            rows.append((group, value, substeps[group]))
+        return rows
+
+    def _state(self, group: str) -> str | None:
+        states = [state for member, state in self.members.items() if self.wiring.groups.get(member, member) == group]
+        return next((state for state in (ON, UNAVAILABLE, OFF) if state in states), None)
+
+
+class SensorStepper(Stepper):
+    """Takes the rows of a sensor log."""
+
+    def __init__(self, statements: Statements, calendar: Calendar, examples: Sequence[Stamp], wiring: Wiring) -> None:
+        super().__init__(statements, calendar, examples)
+        self.board = Switchboard(wiring)
+
+    def advance(self, time: int, stamp: Any) -> None:
+        super().advance(time, self.board.events(stamp))
+
+    def snapshot(self) -> tuple[Any, ...]:
+        return *super().snapshot(), tuple(self.board.members.items())
+
+    def restore(self, snapshot: tuple[Any, ...]) -> None:
+        super().restore(snapshot[:-1])
+        self.board.members = dict(snapshot[-1])

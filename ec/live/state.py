@@ -1,0 +1,177 @@
+"""The folder of `--state`: settings, the journal, the rows set aside, and a checkpoint."""
+
+import base64
+import gzip
+import json
+import logging
+import os
+import secrets
+import zlib
+from datetime import timedelta, timezone, tzinfo
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ec.errors import InputError, Place
+from ec.files import replacing
+from ec.live.clock import Clock
+from ec.live.journal import Journal, Ledger
+from ec.readers import zone_named
+
+logger = logging.getLogger(__name__)
+
+FORMAT = 1
+SETTINGS, JOURNAL, LATE, REFUSED, CHECKPOINT = (
+    "state.json",
+    "events.csv",
+    "late.csv",
+    "refused.csv",
+    "checkpoint.json.gz",
+)
+
+
+class State:
+    """Only the journal and the settings matter; a checkpoint just saves running the journal again."""
+
+    def __init__(self, folder: Path) -> None:
+        import fcntl
+
+        self.folder = folder
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        self._lock = os.open(folder, os.O_RDONLY)
+        self._ledgers: list[Ledger] = []
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            self.settings = self._read_settings()
+        except BlockingIOError:
+            self.close()
+            raise InputError("another monitor is using this folder", Place(str(folder))) from None
+        except BaseException:
+            self.close()
+            raise
+        for name in (SETTINGS, CHECKPOINT):
+            for draft in folder.glob(f".*.{name}"):  # left by a kill
+                draft.unlink()
+        self._late: Journal | None = None
+        self._refused: Ledger | None = None
+
+    def _read_settings(self) -> dict[str, Any]:
+        path = self.folder / SETTINGS
+        if not path.exists():
+            if taken := [name for name in (JOURNAL, LATE, REFUSED) if (self.folder / name).exists()]:
+                hint = "give --state a folder of its own"
+                raise InputError(
+                    f"this folder has a file {taken[0]} that no monitor wrote", Place(str(self.folder)), hint
+                )
+            self._write(SETTINGS, json.dumps({"format": FORMAT, "id": secrets.token_hex(6)}).encode())
+        try:
+            settings = json.loads(path.read_bytes())
+            version, _ = settings["format"], settings["id"]
+        except (ValueError, TypeError, KeyError):
+            raise InputError("this is not the settings of a monitor", Place(str(path))) from None
+        if version != FORMAT:
+            raise InputError(f"this state has format {version}, and this version reads {FORMAT}", Place(str(path)))
+        return settings
+
+    def clock(self, tz: str | None) -> Clock | None:
+        """The clock of the journal, if there is one."""
+        if "wall_clock" not in self.settings:
+            return None
+        zone = tz or self.settings["zone"] if self.settings["wall_clock"] else None
+        known: tzinfo | None = zone_named(zone) if isinstance(zone, str) else None
+        return Clock(
+            self.settings["wall_clock"],
+            timezone.utc if zone == 0 else timezone(timedelta(seconds=zone)) if isinstance(zone, int) else known,
+            self.settings["local"],
+        )
+
+    def open_journal(self, clock: Clock, readings: bool, allowance: int) -> Journal:
+        zone: Any = clock.zone
+        if zone is not None:
+            zone = int(zone.utcoffset(None).total_seconds()) if isinstance(zone, timezone) else str(zone)
+        settings = self.settings | {
+            "wall_clock": clock.calendar.wall_clock,
+            "zone": zone,
+            "local": clock.local,
+            "readings": readings,
+            "disorder": max(allowance, self.settings.get("disorder", 0)),
+        }
+        if settings != self.settings:
+            self._write(SETTINGS, json.dumps(settings, indent=1).encode())
+            self.settings = settings
+        self.journal = self._opened(Journal(self.folder / JOURNAL, clock, readings, settings["disorder"]))
+        return self.journal
+
+    def _opened(self, ledger: Any) -> Any:
+        self._ledgers.append(ledger)
+        os.fsync(self._lock)
+        return ledger
+
+    def record_late(self, time: int, row: Any, receipt: str) -> bool:
+        """Says whether the row was new."""
+        if self._late is None:
+            self._late = self._opened(Journal(self.folder / LATE, self.journal.clock, self.journal.readings, 0))
+            self._late_rows = {entry[:2] for entry in self._late.entries()}
+        if (time, row) in self._late_rows:
+            return False
+        self._late.write([(time, row, receipt)])
+        self._late_rows.add((time, row))
+        return True
+
+    def record_refused(self, text: str, reason: str) -> None:
+        if self._refused is None:
+            self._refused = self._opened(Ledger(self.folder / REFUSED, ("reason", "text")))
+        self._refused.append([(reason, ascii(text))])
+
+    def save(self, checkpoint: dict[str, Any]) -> None:
+        text = json.dumps({"format": FORMAT, **checkpoint}, default=_encoded)
+        self._write(CHECKPOINT, gzip.compress(text.encode(), 1))
+
+    def load(self) -> dict[str, Any] | None:
+        try:
+            checkpoint = _decoded(json.loads(gzip.decompress((self.folder / CHECKPOINT).read_bytes())))
+        except FileNotFoundError:
+            return None
+        except (ValueError, EOFError, gzip.BadGzipFile, zlib.error):
+            logger.warning("The checkpoint in %s is damaged.", self.folder)
+            return None
+        return checkpoint if isinstance(checkpoint, dict) and checkpoint.get("format") == FORMAT else None
+
+    def _write(self, name: str, data: bytes) -> None:
+        try:
+            with replacing(self.folder / name) as draft:
+                with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+                    file.write(data)
+                    file.flush()
+                    os.fsync(file.fileno())
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(self.folder / name)) from None
+        os.fsync(self._lock)
+
+    def close(self) -> None:
+        for ledger in self._ledgers:
+            ledger.close()
+        os.close(self._lock)
+
+
+def _encoded(value: object) -> dict[str, Any]:
+    if isinstance(value, bytes):
+        return {"$bytes": base64.b64encode(value).decode()}
+    if isinstance(value, np.ndarray):
+        return {"$array": [value.dtype.str, value.shape, value.tobytes()]}
+    raise TypeError(f"a checkpoint cannot hold {value!r}")
+
+
+def _decoded(value: Any) -> Any:
+    """Every sequence comes back as a tuple."""
+    if isinstance(value, list):
+        return tuple(map(_decoded, value))
+    if not isinstance(value, dict):
+        return value
+    if "$bytes" in value:
+        return base64.b64decode(value["$bytes"])
+    if "$array" in value:
+        kind, shape, data = _decoded(value["$array"])
+        return np.frombuffer(data, kind).reshape(shape).copy()
+    return {name: _decoded(part) for name, part in value.items()}

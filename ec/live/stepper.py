@@ -1,0 +1,255 @@
+"""The compiled step, run a stamp at a time, with a state that can be saved and put back."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from ec import limits
+from ec.compiler.cut import Believed, Watched, cut
+from ec.compiler.layout import lay_out
+from ec.compiler.statements import Statements
+from ec.compiler.step import Constraint
+from ec.compiler.timeline import Calendar
+from ec.errors import InputError
+from ec.live.agenda import Agenda
+from ec.live.answers import Answers, Updates
+from ec.live.kernels import MOST_IDLE_STEPS, Belief, Logic, Shared, too_long_a_gap
+from ec.live.leaves import Leaves, Prepared
+from ec.live.rows import Change, Stamp, is_input
+from ec.live.symbolic import FURTHER, compile_step
+from ec.prolog.solver import deep_recursion
+from ec.prolog.unification import Refusal
+from ec.runtime.diagram import TooLarge
+from ec.runtime.logic import Network
+from ec.runtime.logic_kernels import NEVER, SOONEST
+from ec.syntax.terms import Term
+
+UNSTARTED = -NEVER
+_NOTHING: dict[int, Any] = {}
+
+
+class _Watch(NamedTuple):
+    """What follows when a certain literal changes."""
+
+    signals: list[tuple[Belief, int]]  # each with the bit to flip
+    wakes: list[Belief]
+    cells: list[int]
+    breaks: list[tuple[Constraint, bool]]  # each with whether it is a mistake, rather than evidence
+
+
+class Stepper:
+    """`time` is that of the last stamp run. Once `missing` has anything in it, the answers are void."""
+
+    def __init__(self, statements: Statements, calendar: Calendar, examples: Sequence[Stamp]) -> None:
+        self.calendar = calendar
+        self.stated: dict[int, Stamp] = defaultdict(tuple)  # the rows that the knowledge itself has
+        for row in statements.rows:
+            self.stated[self._time_of(row.time)] += ((row.event, row.probability, 0, row.evidence, None),)
+        step, self.sources = compile_step(statements, calendar, [*self.stated.values(), *examples])
+        self.plan, timeline = cut(step), step.stream.timeline
+        self.stride = timeline.stride
+        self.answers = Answers(self.plan, self._time_of)
+        self.agenda = Agenda(self.sources, timeline, [*self.stated, *self.answers.asked])
+        with deep_recursion():
+            shared = cache(Shared)
+            layouts = [lay_out(self.plan, part) for part in self.plan.parts]
+            self.beliefs = [Belief(layout, shared(layout.template), calendar.wall_clock) for layout in layouts]
+            watches = self._watches()
+        self.diagrams = list(dict.fromkeys(belief.shared for belief in self.beliefs))
+        self.watches, network = list(watches.values()), Network(step, list(watches))
+        self.logic, self.leaves = Logic(network), Leaves(self.sources, network, timeline, statements.observed)
+        self.missing, self.unasked = self.leaves.missing, self.leaves.unasked
+        cells = self.answers.cells
+        self._cells = {belief: [cells.get((Believed, s)) for s in belief.layout.part.read] for belief in self.beliefs}
+        self.problems: dict[int, str] = {}  # impossible evidence, by time
+        self.time = self.origin = self.due = UNSTARTED
+        self._awake: dict[Belief, None] = {}
+        self._breaking: frozenset[int] = frozenset()
+        self._ahead, self._steps = False, 0
+
+    def _time_of(self, stated: Term) -> int:
+        try:
+            return int(self.calendar.numbers([stated])[0])
+        except Refusal as refusal:
+            raise InputError(refusal.message, hint=refusal.hint) from None
+
+    def _watches(self) -> dict[int, _Watch]:
+        watches: dict[int, _Watch] = defaultdict(lambda: _Watch([], [], [], []))
+        for (kind, literal), cell in self.answers.cells.items():  # type: ignore[misc]
+            if kind is Watched:
+                watches[literal].cells.append(cell)
+        for belief in self.beliefs:
+            watches[belief.layout.wake].wakes.append(belief)
+            for bit, signal in enumerate(belief.layout.signals):
+                watches[signal].signals.append((belief, 1 << bit))
+        for mistake in self.plan.step.mistakes:
+            watches[self.plan.certainty.possible(mistake.violation)].breaks.append((mistake, True))
+        for constraint in self.plan.certain_constraints:
+            watches[constraint.violation].breaks.append((constraint, False))
+        return watches
+
+    @property
+    def shown(self) -> dict[tuple[str, str], float]:
+        return self.answers.shown
+
+    @property
+    def occurring(self) -> set[tuple[str, str]]:
+        return self.answers.occurring
+
+    def next_stir(self) -> int:
+        """On a wall clock, the next time at which anything can happen with no event."""
+        return min(self.due, self.logic.registers[SOONEST] // self.stride + self.origin)
+
+    def advance(self, time: int, stamp: Stamp) -> None:
+        """Run everything up to `time`, and then that time with these rows."""
+        if self.due < time:
+            if self.origin == UNSTARTED:
+                self.origin = self.due = (
+                    min([time, *self.stated, *self.answers.asked]) if self.calendar.wall_clock else -1
+                )
+                self.time = self.origin - 1
+                self.answers.start(self.origin)
+            if (time - self.due) // self.agenda.shortest > MOST_IDLE_STEPS or time - self.origin > 2**61 // self.stride:
+                raise too_long_a_gap()
+            while self.due < time:
+                self._run(self.due, ())
+        self._run(time, stamp)
+
+    def take(self) -> list[Change]:
+        """The rows since the last call, in no order."""
+        return self.answers.take(self._ahead)
+
+    def _run(self, time: int, stamp: Stamp) -> None:
+        pulses: Any = ()
+        if due := time == self.due:
+            pulses = self.agenda.opening(time) if time == self.origin else self.agenda.at(time)
+            stamp = self.stated.get(time, ()) + stamp
+            self.due = self.agenda.after(time)
+        prepared = self.leaves.known.get((stamp, pulses)) or self.leaves.prepare(time, stamp, pulses)
+        earlier, self.time = self.time, time
+        if self.sources.reach and not self.missing:
+            self._steps = (time + 1 - self.origin) * self.stride if self.sources.restless else self._steps + len(stamp)
+            self.missing += [FURTHER] if self._steps > self.sources.reach else []
+        if self.missing:
+            return
+        base = (time - self.origin) * self.stride
+        when, which = self.logic.run(prepared.moments + base, prepared.leaves, base + self.stride)
+        if when or self._awake or prepared.soft:
+            self._follow(when, which, (earlier + 1 - self.origin) * self.stride, base, prepared)
+        answers = self.answers
+        if answers.prompt or answers.lagging:
+            answers.close(time)
+            self._ahead = bool(answers.lagging) and any(map(is_input, stamp))
+        if due and time in answers.asked:
+            answers.answer_named(time)
+
+    def _follow(self, when: list[int], which: list[int], start: int, base: int, prepared: Prepared) -> None:
+        """Go through the moments from `start` at which a watched literal changed, or a part must be stepped."""
+        end, awake, watches, answers = base + self.stride, self._awake, self.watches, self.answers
+        softly = sorted([base + moment for moment in prepared.soft], reverse=True) if prepared.soft else []
+        when.append(end)
+        position, moment = 0, start if awake else when[0]
+        while (moment := min(moment, softly[-1]) if softly else moment) < end:
+            updates: Updates = []
+            stepped: list[Belief] = []
+            while when[position] == moment:
+                signals, wakes, cells, breaks = watches[which[position]]
+                position += 1
+                for belief, bit in signals:
+                    belief.signals ^= bit
+                for belief in wakes:
+                    if belief not in awake:
+                        awake[belief] = None
+                    else:
+                        del awake[belief]
+                        if belief.lingers:
+                            stepped.append(belief)
+                for cell in cells:
+                    updates.append((cell, 1 - answers.values[cell]))
+                if breaks:
+                    self._broken(moment, which[position - 1])
+            soft = _NOTHING
+            if softly and softly[-1] == moment:
+                soft = prepared.soft[softly.pop() - base]
+                weighed = [each for each in self.beliefs if any(key in soft for key, _ in each.soft)]
+                stepped += [each for each in weighed if each not in awake and each not in stepped]
+            if awake or stepped:
+                if awake and when[position] - moment > MOST_IDLE_STEPS:
+                    raise too_long_a_gap()
+                self._step([*awake, *stepped], moment, prepared.weights.get(moment - base, _NOTHING), soft, updates)
+            if updates:
+                answers.update(moment // self.stride + self.origin, updates)
+            moment = moment + 1 if awake else when[position]
+
+    def _step(self, beliefs: list[Belief], moment: int, weights: Any, soft: Any, updates: Updates) -> None:
+        for belief in beliefs:
+            try:
+                readings = belief.step(moment == 0, weights, soft)
+            except TooLarge:
+                named = ", ".join(belief.layout.names(self.plan)[:12])
+                raise InputError(
+                    f"too many uncertain fluents depend on one another (the limit is {limits.JOINT_STATES:,}): {named}"
+                ) from None
+            if readings is None:
+                clusters = belief.layout.part.clusters
+                texts = [each.text for cluster in clusters for each in cluster.constraints]
+                self._impossible(moment, texts or [each.text for c in clusters for _, each in c.weightings])
+                continue
+            cells = self._cells[belief]
+            if belief.revises and moment:
+                revised = zip(cells, belief.before, belief.layout.part.read.values(), strict=True)
+                earlier = (moment - 1) // self.stride + self.origin
+                self.answers.update(earlier, [(cell, value) for cell, value, lasting in revised if lasting])  # type: ignore[misc]
+            updates += zip(cells, readings, strict=False)  # type: ignore[arg-type]
+
+    def _broken(self, moment: int, watch: int) -> None:
+        self._breaking ^= {watch}
+        for constraint, is_mistake in self.watches[watch].breaks if watch in self._breaking else ():
+            if is_mistake:
+                raise InputError(f"{constraint.text} here", constraint.place_at(moment))
+            self._impossible(moment, [constraint.text])
+
+    def _impossible(self, moment: int, texts: list[str]) -> None:
+        if moment == 0:
+            raise InputError(f"impossible evidence from the start: {'; '.join(texts[:5])}")
+        self.problems[moment // self.stride + self.origin] = "; ".join(texts[:5])
+
+    def snapshot(self) -> tuple[Any, ...]:
+        """The state, as nested tuples of numbers, text and bytes. It starts with `time`."""
+        awake = tuple([belief in self._awake for belief in self.beliefs]) if self._awake else ()
+        beliefs = tuple([belief.snapshot() for belief in self.beliefs])
+        memory, answers = self.logic.memory.tobytes(), self.answers.snapshot()
+        marks = self.origin, self.due, self._ahead, self._steps
+        return self.time, marks, tuple(self._breaking), awake, beliefs, memory, answers
+
+    def restore(self, snapshot: tuple[Any, ...]) -> None:
+        self.time, (self.origin, self.due, self._ahead, self._steps), breaking, awake, beliefs, memory, answers = (
+            snapshot
+        )
+        self._breaking, self.logic.memory[:] = frozenset(breaking), memory
+        self._awake = {belief: None for belief, is_awake in zip(self.beliefs, awake, strict=False) if is_awake}
+        for belief, saved in zip(self.beliefs, beliefs, strict=True):
+            belief.restore(saved)
+        self.answers.restore(answers)
+        if self.problems:
+            self.problems = {time: text for time, text in self.problems.items() if time <= self.time}
+
+    def forget_missing(self) -> None:
+        self.leaves.forget()
+
+    def tables(self) -> tuple[Any, ...]:
+        """The diagrams, which give the states in every snapshot their meaning."""
+        return tuple(tuple(diagram.arrays) for diagram in self.diagrams)
+
+    def adopt(self, tables: tuple[Any, ...]) -> None:
+        for diagram, arrays in zip(self.diagrams, tables, strict=True):
+            diagram.adopt(arrays)
+
+    def fingerprint(self) -> str:
+        """Steppers that agree in this can take one another's tables and snapshots."""
+        wiring = [array.tolist() for array in self.logic.wiring], self.logic.machine._fields, len(self.logic.memory)
+        parts = [(b.layout.template, b.streamed, b.soft, b.shared.arrays._fields, self._cells[b]) for b in self.beliefs]
+        readers = {cell: [answer.label for answer in answers] for cell, answers in self.answers.readers.items()}
+        return hashlib.sha256(repr((wiring, parts, readers, sorted(self.leaves.nodes.items()))).encode()).hexdigest()

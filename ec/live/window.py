@@ -1,0 +1,215 @@
+"""The recent past, which a late event may still change: its rows, its states, and the answers given for it."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
+from operator import itemgetter
+from typing import Any, Protocol
+
+from ec.live.answers import differs
+from ec.live.rows import Change, Label, Stamp
+from ec.live.stepper import UNSTARTED
+
+Snapshot = tuple[Any, ...]
+Rows = tuple[Any, ...]  # those of one stamp: events, or else readings
+_MOST_SNAPSHOTS = 64
+_WIDEST_SPACING = 32  # stamps between snapshots, while nothing comes late
+_time = itemgetter(0)
+
+
+class Model(Protocol):
+    """A `Stepper`, or several in a chain."""
+
+    time: int
+    missing: list[Stamp]
+    unasked: list[Stamp]
+    problems: dict[int, str]
+
+    @property
+    def shown(self) -> dict[Label, float]: ...
+    @property
+    def occurring(self) -> set[Label]: ...
+    def advance(self, time: int, stamp: Any) -> None: ...
+    def take(self) -> list[Change]: ...
+    def snapshot(self) -> Snapshot: ...
+    def restore(self, snapshot: Snapshot) -> None: ...
+    def forget_missing(self) -> None: ...
+    def tables(self) -> tuple[Any, ...]: ...
+    def adopt(self, tables: tuple[Any, ...]) -> None: ...
+    def fingerprint(self) -> str: ...
+
+
+class History(Protocol):
+    """The stamps that have left the window. They are run again when the step has to be compiled again."""
+
+    def extend(self, times: list[int], stamps: list[Rows]) -> None: ...
+    def stamps(self, until: int) -> Iterator[tuple[int, Rows]]: ...
+
+
+class Window:
+    """Rows are added, then `run`, and then either `publish`ed or taken back with `undo`.
+
+    `latest` is the time of the latest event, and `horizon` how far time has passed, which may be further.
+    """
+
+    def __init__(
+        self,
+        build: Callable[[list[Stamp]], Model],
+        examples: list[Stamp],
+        model: Model,
+        history: History,
+        allowance: int,
+    ) -> None:
+        self.build, self.examples, self.model = build, examples, model
+        self.history, self.allowance = history, allowance
+        self.times: list[int] = []
+        self.stamps: list[Rows] = []
+        self.saved = [model.snapshot()]
+        self.published: list[Change] = []
+        self.latest = self.horizon = UNSTARTED
+        self._settled = self.latest, self.horizon
+        self._added: list[int] = []  # the time of each row since the last `publish`
+        self._since, self._before = UNSTARTED, dict[Label, float]()
+        self._spacing = self._countdown = 1
+
+    def at(self, time: int) -> Rows:
+        if time > self.latest:
+            return ()
+        position = bisect_left(self.times, time)
+        return self.stamps[position] if self.times[position : position + 1] == [time] else ()
+
+    def add(self, time: int, row: Any) -> None:
+        self._added.append(time)
+        if time > self.latest:
+            self.times.append(time)
+            self.stamps.append((row,))
+            self.latest = time
+            if time > self.horizon:
+                self.horizon = time
+            return
+        position = bisect_left(self.times, time)
+        if self.times[position] == time:
+            self.stamps[position] += (row,)
+        else:
+            self.times.insert(position, time)
+            self.stamps.insert(position, (row,))
+
+    def run(self) -> None:
+        earliest = min(self._added, default=self.horizon + 1)
+        if earliest <= self.model.time:
+            self._rewind(earliest)
+            self._spacing = 1
+        self._go_on(self.model, self.saved, earliest)
+        if self.model.missing:
+            self._compile_again()
+
+    def _rewind(self, time: int) -> None:
+        """Go back to a state before `time`."""
+        while len(self.saved) > 1 and self.saved[-1][0] >= time:
+            self.saved.pop()
+        self.model.restore(self.saved[-1])
+
+    def _go_on(self, model: Model, saved: list[Snapshot], earliest: int) -> None:
+        times, stamps = self.times, self.stamps
+        self._since = model.time + 1
+        if self.published and self.published[-1][0] >= self._since:
+            self._before = dict(model.shown)
+        for position in range(bisect_right(times, model.time), len(times)):
+            self._countdown -= 1
+            if (self._countdown <= 0 or self._spacing == 1) and times[position] >= earliest:
+                self._save(model, saved)
+            model.advance(times[position], stamps[position])
+        if model.time < self.horizon:
+            if model.time == self.latest:
+                self._save(model, saved)
+            model.advance(self.horizon, ())
+
+    def _save(self, model: Model, saved: list[Snapshot]) -> None:
+        # A state in the midst of a silence is left out: the history could not be cut there.
+        if model.time > saved[-1][0] and self.at(model.time):
+            saved.append(model.snapshot())
+            self._countdown = self._spacing = min(self._spacing + 1, _WIDEST_SPACING)
+            if len(saved) > _MOST_SNAPSHOTS:
+                del saved[1 : _MOST_SNAPSHOTS // 2 : 2]
+
+    def _compile_again(self) -> None:
+        model, examples = self.model, self.examples
+        while model.missing:
+            examples = [*examples, *model.missing, *model.unasked]
+            model = self.build(examples)
+            for count, (time, stamp) in enumerate(self.history.stamps(self.saved[0][0])):
+                model.advance(time, stamp)
+                if not count % 1000:
+                    model.take()
+            model.take()
+            model.problems.clear()
+            saved = [model.snapshot()]
+            self._go_on(model, saved, UNSTARTED)
+        self.model, self.examples, self.saved = model, examples, saved
+
+    def undo(self) -> None:
+        """Take back the rows added, and the time passed, since the last `publish`."""
+        for time in reversed(self._added):
+            position = bisect_left(self.times, time)
+            self.stamps[position] = self.stamps[position][:-1]
+            if not self.stamps[position]:
+                del self.times[position], self.stamps[position]
+        self.latest, self.horizon = self._settled
+        self.model.forget_missing()
+        self._rewind(min([self.horizon, *self._added]))
+        self._added.clear()
+        self.run()
+        self.publish()
+
+    def publish(self) -> list[Change]:
+        """The rows that are new or have changed, in order."""
+        self._added.clear()
+        self._settled = self.latest, self.horizon
+        rows, published = self.model.take(), self.published
+        if published and published[-1][0] >= self._since:
+            rows = self._revised(rows)
+        elif rows:
+            rows.sort()
+            published += rows
+        if len(self.saved) > 1 and self.saved[1][0] < self.latest - self.allowance:
+            self._trim()
+        return rows
+
+    def _revised(self, rows: list[Change]) -> list[Change]:
+        """A row once given cannot be taken back. If nothing changes at its time after all, it gets the value then."""
+        first = bisect_left(self.published, self._since, key=_time)
+        old = {(time, label): value for time, label, value in self.published[first:]}
+        new = {(time, label): value for time, label, value in rows}
+        values, occurring, changed = self._before, self.model.occurring, []
+        del self.published[first:]
+        for key in sorted(old.keys() | new.keys()):
+            time, label = key
+            value = new[key] if key in new else values.get(label, 0.0)
+            if label not in occurring:
+                values[label] = value
+            if key not in old or differs(value, old[key]):
+                changed.append((time, label, value))
+            else:
+                value = old[key]
+            self.published.append((time, label, value))
+        return changed
+
+    def _trim(self) -> None:
+        del self.saved[: bisect_left(self.saved, self.latest - self.allowance, key=_time) - 1]
+        count = bisect_right(self.times, self.saved[0][0])
+        self.history.extend(self.times[:count], self.stamps[:count])
+        del self.times[:count], self.stamps[:count]
+        del self.published[: bisect_right(self.published, self.saved[0][0], key=_time)]
+
+    def checkpoint(self) -> dict[str, Any]:
+        kept = {name: getattr(self, name) for name in ("examples", "times", "stamps", "published", "latest", "horizon")}
+        return kept | {"step": self.model.fingerprint(), "tables": self.model.tables(), "state": self.saved[0]}
+
+    def resume(self, checkpoint: dict[str, Any]) -> None:
+        """Go on from a checkpoint, whose examples the model was compiled from."""
+        self.model.adopt(checkpoint["tables"])
+        self.model.restore(checkpoint["state"])
+        self.saved = [checkpoint["state"]]
+        self.times, self.stamps, self.published = (list(checkpoint[name]) for name in ("times", "stamps", "published"))
+        self.latest, self.horizon = checkpoint["latest"], checkpoint["horizon"]
+        self._go_on(self.model, self.saved, UNSTARTED)
+        self.publish()

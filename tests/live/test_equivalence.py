@@ -1,0 +1,164 @@
+"""Live answers are those of `filter` mode."""
+
+import random
+import re
+
+import pandas as pd
+import pytest
+from judge import random_program, random_timed_program
+from live.streams import LAMP, assert_same, events_table, pushed, shuffled
+
+import ec
+from ec.runtime import jit
+
+START = pd.Timestamp("2024-03-30 23:00")
+SECOND = pd.Timedelta("1s")
+FACT = re.compile(r"^(?:([\d.]+)::)?happensAt\((\S+), (\d+)\)\.$", re.MULTILINE)
+
+
+@pytest.fixture(autouse=True)
+def compiled_kernels(monkeypatch):
+    monkeypatch.setattr(jit, "allowance", 0)
+
+
+def split(text):
+    """A program's rules, and its events as rows."""
+    rows = [(int(time), event, float(chance or 1)) for chance, event, time in FACT.findall(text)]
+    return ec.parse(FACT.sub("", text)), sorted(rows)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_random_programs_in_any_order(seed):
+    text, goals, _ = random_program(seed, steps=14)
+    program, rows = split(text)
+    batch = ec.run(program, events_table(rows), queries=goals, mode="filter")
+    assert_same(pushed(ec.Monitor(program, queries=goals, lateness=3), shuffled(rows, 3, seed)), batch)
+    monitor = ec.Monitor(program, queries=goals)
+    for row in rows:
+        monitor.add(*row)
+    assert_same(monitor.flush() + monitor.finish(), batch, exactly=True)
+
+
+@pytest.mark.parametrize("wall_clock", [False, True])
+@pytest.mark.parametrize("seed", range(12))
+def test_random_durations(seed, wall_clock):
+    program, _ = split(random_timed_program(seed))
+    rng = random.Random(seed)
+    rows = {(rng.randrange(60), rng.choice("xxyz")): rng.choice([1, 1, 0.5 if seed % 2 else 1]) for _ in range(25)}
+    rows = shuffled([(*key, chance) for key, chance in rows.items()], 5, seed)
+    rows = [(START + time * SECOND if wall_clock else time, *rest) for time, *rest in rows]
+    queries = ["holdsAt(F=V, T)", "happensAt(timeout(a), T)"]
+    batch = ec.run(program, events_table(rows), queries=queries, mode="filter")
+    assert_same(pushed(ec.Monitor(program, queries=queries, lateness=5), rows), batch)
+
+
+HIDDEN = """0.3::frail.  0.6::initially(up).
+    0.4::initiatedAt(up, T) :- happensAt(rise, T), not frail.  0.2::initiatedAt(up, T) :- happensAt(rise, T), frail.
+    0.7::terminatedAt(up, T) :- happensAt(lie, T).
+    0.8::happensAt(seen, T) :- happensAt(look, T), holdsAt(up, T).  0.1::happensAt(seen, T) :- happensAt(look, T).
+    holdsAt(both, T) :- holdsAt(up, T), holdsAt(other, T).  0.5::initiatedAt(other, T) :- happensAt(lie, T).
+    query(holdsAt(F=V, T)).  query(happensAt(seen, T)).
+"""
+
+
+@pytest.mark.parametrize("wall_clock", [False, True])
+@pytest.mark.parametrize("seed", range(4))
+def test_hard_and_soft_evidence(seed, wall_clock):
+    rng, rows = random.Random(seed), []
+    for time in rng.sample(range(80), 40):
+        rows.append({"time": time, "event": (event := rng.choice(["rise", "lie", "look", "look"]))})
+        if event == "look":
+            seen = rng.choice([{"evidence": rng.random() < 0.5}, {"likelihood": rng.uniform(0.1, 3)}])
+            rows.append({"time": time, "event": "seen", **seen})
+        if rng.random() < 0.3:
+            rows.append({"time": time + rng.randrange(2), "event": "up=true", "likelihood": rng.uniform(0.1, 3)})
+    rows = shuffled(rows, 4, seed, lambda row: row["time"])
+    rows = [row | {"time": START + row["time"] * SECOND} if wall_clock else row for row in rows]
+    batch = ec.run(ec.parse(HIDDEN), pd.DataFrame(rows), mode="filter")
+    monitor = ec.Monitor(ec.parse(HIDDEN), lateness=4)
+    assert_same([answer for row in rows for answer in monitor.push(**row)] + monitor.finish(), batch)
+    assert not monitor.counts["impossible"]
+
+
+def test_the_reference_cases_with_their_own_events_and_times(shared):
+    for case in sorted((shared / "reference/cases").glob("*.pl")):
+        live, batch = ec.answer_table(ec.Monitor(case).finish()), ec.run(case, mode="filter")
+        pd.testing.assert_frame_equal(live, batch, check_dtype=False, atol=1e-9, obj=case.name)
+
+
+def test_a_query_with_no_time_follows_the_evidence():
+    rows = [{"time": 1, "event": "rise"}, {"time": 2, "event": "up=true", "evidence": False}]
+    monitor = ec.Monitor(ec.parse(HIDDEN), queries="frail")
+    seen = [answer for row in rows for answer in monitor.push(**row) if answer.fluent == "frail"]
+    batch = ec.run(ec.parse(HIDDEN), pd.DataFrame(rows), queries="frail", mode="filter")
+    assert [answer.time for answer in seen] == [None, None]
+    assert [answer.probability for answer in seen] == pytest.approx([0.3, *batch.probability[batch.fluent == "frail"]])
+
+
+CALENDAR = """holdsAt(night, T) :- timeOfDay(22:00, 2:30, T).
+    holdsAt(sunday, T) :- weekday(sunday, T).
+    holdsAt(trip, T) :- during('{0} 01:30', '{0} 12:00:01', T).
+    0.3::initiatedAt(woken, T) :- happensAt(clock(2:30), T).
+    terminatedAt(woken, T) :- happensAt(e, T), holdsAt(night, T).
+    0.1::initiatedAt(tired, T) :- happensAt(every(2 h), T).
+    0.02::terminatedAt(tired, T) :- holdsAt(sunday, T).  clock(10 min).
+    query(holdsAt(F=V, T)).  query(happensAt(clock(2:30), T)).
+"""
+
+
+@pytest.mark.parametrize("day", ["2024-03-31", "2024-10-27"])
+@pytest.mark.parametrize("zone", [None, "Europe/Berlin"])
+def test_the_calendar_over_a_change_of_clocks(day, zone):
+    rng, program = random.Random(1), ec.parse(CALENDAR.format(day))
+    first = pd.Timestamp(day, tz=zone and "UTC") - pd.Timedelta("3D")
+    rows = [(first + second * SECOND, "e", 1) for second in sorted(rng.sample(range(0, 6 * 86400, 600), 40))]
+    batch = ec.run(program, events_table(rows), tz=zone, mode="filter")
+    utc = {"time": lambda table: pd.to_datetime(table.time, utc=True)}
+    live = ec.answer_table(pushed(ec.Monitor(program, tz=zone), rows))
+    assert_same(live.assign(**utc), batch.assign(**utc), exactly=True)
+
+
+def test_numbers_as_payloads_as_names_and_as_the_time():
+    program = ec.parse("""initiatedAt(level=X, T) :- happensAt(set(X), T).
+        P::initiatedAt(near, T) :- happensAt(at(A, X), T), happensAt(at(B, Y), T), A \\= B, X < Y, P is 1 / (1 + Y - X).
+        terminatedAt(near, T) :- happensAt(at(_, X), T), X > T / 8.
+        holdsAt(even, T) :- T mod 2 =:= 0.  holdsAt(later, T) :- T > 20.
+        P::initiatedAt(worn, T) :- holdsAt(level=2, T), P is T / 1000.""")
+    rng = random.Random(2)
+    events = [lambda: f"set({rng.randrange(4)})", *[lambda: f"at({rng.choice('pq')}, {rng.randrange(90) / 10})"] * 4]
+    rows = {(rng.randrange(40), rng.choice(events)(), rng.choice([1, 0.9])) for _ in range(70)}
+    rows = shuffled(sorted(rows), 2, 0)
+    assert_same(pushed(ec.Monitor(program, lateness=2), rows), ec.run(program, events_table(rows), mode="filter"))
+
+
+def test_a_new_kind_of_event_sees_all_the_past(monkeypatch):
+    """Until someone is named, no rule reads the lamp."""
+    monkeypatch.setattr("ec.live.journal._SPOOLED_AT_ONCE", 50)
+    program = ec.parse(LAMP + "initiatedAt(seen(P), T) :- happensAt(enters(P), T), heldFor(lamp, 900, T).")
+    rows = [(0, "on(x)", 0.7), *((time, "noise", 1) for time in range(1, 1000)), (1000, "enters(ann)", 1)]
+    answers = pushed(ec.Monitor(program, queries="seen(P)", lateness=0), rows)
+    assert answers == [(1001, "seen(ann)", "true", pytest.approx(0.7))]
+
+
+def test_a_counter_with_no_bound_keeps_counting():
+    text = "initially(n=0). initiatedAt(n=M, T) :- happensAt(e, T), holdsAt(n=N, T), M is N + 1."
+    monitor = ec.Monitor(ec.parse(text))
+    for time in range(40):
+        assert (time + 1, "n", str(time + 1), 1) in monitor.push(time, "e")
+
+
+ROOMS = """initiatedAt(active(S), T) :- happensAt(on(S), T).  terminatedAt(active(S), T) :- happensAt(off(S), T).
+    0.9::initiatedAt(room=R, T) :- happensAt(on(S), T), sensor(S, _, R).
+    initiatedAt(recent, T) :- happensAt(on(_), T).  expires(recent, 10 min, renewed).
+"""
+
+
+def test_a_real_log_with_changes_that_share_a_stamp(shared):
+    folder = shared / "data/homes/kasteren_b"
+    log, home = pd.read_csv(folder / "events.csv", nrows=6000), pd.read_csv(folder / "sensors.csv")
+    home["inverted"] = home.index == 1
+    home["merge_into"] = home.room.where(home.room == "bedroom")
+    log = pd.concat([log[:3000], log[2990:]])  # sent twice
+    monitor = ec.Monitor(ec.parse(ROOMS), home=home)
+    answers = [answer for row in log.itertuples(index=False) for answer in monitor.push_reading(*row)]
+    assert_same(answers + monitor.finish(), ec.run(ec.parse(ROOMS), log, home=home, mode="filter"))
