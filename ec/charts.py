@@ -51,7 +51,7 @@ def draw(problem: Problem, mode: str = "smooth") -> alt.VConcatChart:
     height = int(np.clip(360 // max(1, len(lines)), 34, 130))
     panels = [_panel(key, each, key in momentary, axis, height) for key, each in lines.items()]
     panels.append(_event_strip(problem, axis, notes))
-    title = alt.Title("Probability over time", subtitle=notes, anchor="start", dx=_LABELS)
+    title = alt.Title("Probability over time", subtitle=notes, anchor="start", frame="group")
     return alt.vconcat(*panels, spacing=10, title=title).configure_view(stroke="#dddddd")
 
 
@@ -65,7 +65,7 @@ class _Axis:
         earliest = min((int(table[0].min()) for tables in stream.rows.values() for table in tables), default=0)
         if not calendar.wall_clock and (start := int(stream.timeline.locate(np.array([earliest]))[1][0])) > last * 0.75:
             self.first = max(0, start - 1) if earliest < stream.timeline.ends[0] else 0
-        self.last += max((self.last - self.first) // 30, 1_000_000 if calendar.wall_clock else 1)
+        self.last += max((self.last - self.first) // 200, 1_000_000 if calendar.wall_clock else 1)
 
     def pixels(self, times: np.ndarray) -> np.ndarray:
         return ((times - self.first) / (self.last - self.first) * WIDTH).astype(int)
@@ -137,6 +137,7 @@ def _event_strip(problem: Problem, axis: _Axis, notes: list[str]) -> alt.Chart:
     for goal, kind, moments, chances in rows:
         own = moments < stream.timeline.ends[0]
         if own.any() and (label := _event_label(goal)):
+            label += f": {kind}" * (kind != "event")
             times, chances = stream.timeline.locate(moments[own])[1], chances[own]
             kept = pd.Series(chances).groupby(axis.pixels(times) // 2).idxmax().to_numpy()
             marks.append(
@@ -146,15 +147,15 @@ def _event_strip(problem: Problem, axis: _Axis, notes: list[str]) -> alt.Chart:
             )
     data = pd.concat(marks[len(marks) > 1 :], ignore_index=True)
     counts = data["event"].value_counts()
-    if len(counts) > MOST_EVENTS and (switched_off := data["event"].str.startswith("off(")).any():
-        notes.append("off events are left out")
+    switched_off = data["event"].isin([f"off{label[2:]}" for label in counts.index if label.startswith("on(")])
+    if len(counts) > MOST_EVENTS // 2 and switched_off.any():
+        notes.append("The off events are left out")
         data = data[~switched_off]
         counts = data["event"].value_counts()
     if len(counts) > MOST_EVENTS:
         notes.append(f"The {MOST_EVENTS} commonest of {len(counts):,} kinds of event")
         data = data[data["event"].isin(counts.index[:MOST_EVENTS])]
     kinds = [kind for kind in _KINDS if (data["kind"] == kind).any()] or ["event"]
-    legend = alt.Legend(title=None, orient="bottom") if kinds != ["event"] else None
     if (data["probability"] < 1).any():
         notes.append("A fainter event is less probable")
     return (
@@ -163,7 +164,7 @@ def _event_strip(problem: Problem, axis: _Axis, notes: list[str]) -> alt.Chart:
         .encode(
             axis.x(True),
             alt.Y("event:N", title=None, axis=alt.Axis(labelLimit=_LABELS)),
-            alt.Color("kind:N", scale=alt.Scale(domain=kinds, range=[_KINDS[kind] for kind in kinds]), legend=legend),
+            alt.Color("kind:N", scale=alt.Scale(domain=kinds, range=[_KINDS[kind] for kind in kinds]), legend=None),
             alt.Opacity("probability:Q", scale=alt.Scale(domain=[0, 1], range=[0.1, 1]), legend=None),
         )
     )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ec.checker.catalogue import Catalogue, Subject, conditions
 from ec.checker.findings import Finding, is_bundled, line_of, warning
+from ec.checker.spelling import symbols
 from ec.prolog.arithmetic import COMPARISONS, evaluate
 from ec.prolog.index import Index
 from ec.prolog.unification import Bindings, Refusal, could_match, resolve, unify
@@ -75,10 +76,12 @@ def contradictions(catalogue: Catalogue) -> Iterator[Finding]:
             )
 
 
-def circular_needs(catalogue: Catalogue) -> Iterator[Finding]:
+def circular_needs(catalogue: Catalogue, lost: set[str]) -> Iterator[Finding]:
     """Rules that wait for one another. What nothing supplies is reported by name, and counts as met here."""
     needs: dict[Clause, list[Subject]] = defaultdict(list)
     for subject, role, clause in catalogue.mentions:
+        if lost and not lost.isdisjoint(symbols(subject[1][1] if matches(subject[1], "=", 2) else subject[1])):
+            continue
         if role == "needed" and catalogue.is_supplied(subject) and (subject[0] != "event" or catalogue.has_stream):
             needs[clause].append(subject)
     waiting, feeds = defaultdict(list), defaultdict(list)

@@ -132,7 +132,7 @@ def _read(knowledge: Knowledge, events: Events, given: dict[str, Any]) -> tuple[
     ]
     if problem or events is None:
         checks.append(Names(catalogue, lost, ", ".join(files[:3]) or "events").findings())
-        checks += [] if lost else [circular_needs(catalogue)]
+        checks.append(circular_needs(catalogue, lost))
     for found in checks:
         with suppress(RecursionError, Refusal):  # a term that holds itself, or is past a limit: the engine says so
             findings += found
@@ -140,16 +140,19 @@ def _read(knowledge: Knowledge, events: Events, given: dict[str, Any]) -> tuple[
 
 
 def _names_left_out(program: Program) -> set[str]:
-    """The names in the text between the clauses that were read."""
+    """The names in the conclusions of the text that lies between the clauses that were read."""
     names = set()
     for source in program.sources:
         clauses = [clause for clause in program.clauses if clause.source is source]
         ends, starts = [0, *(each.end for each in clauses)], [*(each.start for each in clauses), len(source.text)]
         for gap in zip(ends, starts, strict=True):
-            names |= {
-                (token["name"] or token["quoted"] or "").strip("'") for token in TOKEN.finditer(source.text, *gap)
-            }
-    return names - {""}
+            in_head = True
+            for token in TOKEN.finditer(source.text, *gap):
+                if token["sign"] in (":-", "<-", "←", ".") or token[0].endswith(f"\n{token[token.lastgroup or 0]}"):
+                    in_head = token["sign"] not in (":-", "<-", "←")
+                if in_head and (word := token["name"] or token["quoted"]):
+                    names.add(word.strip("'"))
+    return names
 
 
 def _lies_in(place: Place | None, finding: Finding) -> bool:

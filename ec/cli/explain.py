@@ -23,6 +23,7 @@ from ec.cli.run import until
 @options.home
 @options.tz
 @options.strict
+@options.separate
 @until
 @options.table_format
 @options.out
@@ -33,7 +34,7 @@ def explain(
     import ec
     from ec.cli.output import write_table, write_text
 
-    explanation = ec.explain([knowledge, *extra_knowledge], **given)
+    explanation = ec.explain([knowledge, *extra_knowledge], warn=True, **given)
     table_format = table_format or (out.suffix.lower()[1:] if out else "table")
     if table_format in ("csv", "parquet"):
         write_table(explanation.reasons, table_format, out)

@@ -38,12 +38,15 @@ def run(
     from ec.cli.output import write_table
     from ec.inference import answer
 
+    if plot:
+        from ec.charts import draw
+        from ec.plots import FORMATS, save
+
+        if plot.suffix.lower() not in FORMATS:
+            raise click.BadParameter(f"end its name in {', '.join(FORMATS)}", param_hint="--plot")
     problem = checked([knowledge, *extra_knowledge], **given)
     write_table(answer(problem, mode), table_format, out)
     if plot:
-        from ec.charts import draw
-        from ec.plots import save
-
         save(draw(problem, mode), plot)
 
 

@@ -114,7 +114,7 @@ class Influence:
             (written(by_place[place]), place.file, place.line, self._answer(partial(dropping, dropped)))
             for place, dropped in list(clauses.items())[:MOST_CLAUSES]
         ]
-        if self.constraints or self.weightings:
+        if self.weightings or (self.constraints and list(map(len, clauses.values())) != [len(self.constraints)]):
             table.append(("all the evidence", None, None, self._answer(dropping_all)))
         return pd.DataFrame(table, columns=["evidence", "file", "line", "without"]).astype({"line": "Int64"})
 

@@ -6,6 +6,7 @@ A literal is read as a rule reads it: at a moment, the fluents are as the steps 
 from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import replace
+from datetime import timedelta
 from functools import cache
 from math import prod
 from typing import Any
@@ -32,7 +33,8 @@ Change = Callable[[Step], None]
 
 
 class Probe:
-    def __init__(self, statements: Statements, stream: Stream) -> None:
+    def __init__(self, statements: Statements, stream: Stream, local_stamps: bool = False) -> None:
+        self.local_stamps = local_stamps  # whether the files wrote their times with no offset
         self.statements, self.stream, self.timeline = statements, stream, stream.timeline
         self.grounding = grounded(statements, stream)
         self.solver, self.circuit, self.step = self.grounding.solver, self.grounding.circuit, self.grounding.result
@@ -179,7 +181,7 @@ class Probe:
             return tuple(self.filled(part, moment) for part in term)
         if type(term) is not Column or term == NOW:
             return term
-        known: dict[Column, Any] = {NOW: self.timeline.locate(np.array([moment]))[1][0]}
+        known: dict[Column, Any] = {NOW: self._tick(moment)}
         for source in origins(term) - {NOW}:
             event, number = source.arguments
             if (row := row_of(event.moments, moment)) is None:
@@ -187,11 +189,22 @@ class Probe:
             known[source] = event.payloads[number][row]
         return whole_if_possible(float(f"{evaluate_column(term, known):.10g}"))
 
+    def _tick(self, moment: int) -> int:
+        return int(self.timeline.locate(np.array([min(moment, self.end - 1)]))[1][0])
+
     def time(self, moment: int) -> Any:
-        """A moment as the user writes it: an integer or a timestamp."""
-        time = self.timeline.locate(np.array([min(moment, self.end - 1)]))[1]
-        calendar = self.timeline.calendar
-        return calendar.times(time)[0] if calendar.wall_clock else max(0, int(time[0]))
+        return self.as_written(self._tick(moment))
+
+    def as_written(self, time: int) -> Any:
+        """A time of the timeline as the user writes it: an integer or a timestamp."""
+        if not self.timeline.calendar.wall_clock:
+            return max(0, time)
+        stamp = self.timeline.calendar.times(np.array([time]))[0]
+        return stamp.tz_localize(None) if self.local_stamps else stamp
+
+    def elapsed(self, first: int, last: int) -> int | timedelta:
+        ticks = self._tick(last) - self._tick(first)
+        return timedelta(microseconds=ticks) if self.timeline.calendar.wall_clock else ticks
 
 
 def value_at(series: Series, moment: int) -> float:

@@ -1,6 +1,6 @@
 """From a query to its explanation: settling the episode, the time and the instance that it is about."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from ec import readers
+from ec.checker import checked
 from ec.compiler.step import Answer
 from ec.compiler.stream import Stream, make_stream
 from ec.errors import InputError, Place
+from ec.explanation.failures import Reasoner
 from ec.explanation.influence import Influence
 from ec.explanation.probe import Probe, last_true, value_at
-from ec.explanation.reasons import Reasoner
 from ec.explanation.report import Explanation
 from ec.explanation.wording import chance, name, when
 from ec.inference import answer
@@ -45,15 +46,19 @@ def explain(
     tz: str | None = None,
     until: Any = None,
     strict: bool = False,
+    separate: bool | None = None,
+    warn: bool = False,
 ) -> Explanation:
     """Why `query` holds or does not, at the time that it or `at` names, or else where it is most probable.
 
-    `without` names sensors to leave out. `top` readings are listed, and fluents are followed `depth` steps into the past.
+    `without` names sensors to leave out. `top` readings are listed, and fluents are followed `depth` steps into the
+    past. With `warn`, the checker's findings are logged first.
     """
     if mode not in ("smooth", "filter"):
         raise InputError(f"there is no explanation in mode {mode}", hint="the modes are smooth and filter")
     given = {"likelihoods": likelihoods, "tz": tz, "until": until}
-    problem = gather(knowledge, events, queries=[query], home=home, strict=strict, **given)
+    read: Callable[..., Problem] = checked if warn else gather
+    problem = read(knowledge, events, queries=[query], home=home, strict=strict, separate=separate, **given)
     with deep_recursion():
         question = _Question(problem, at, mode, **given)
         question.settle_episode(episode)
@@ -122,11 +127,12 @@ class _Question:
         return int(stream.reported_until[0])
 
     def explanation(self, without: Sequence[str], top: int, depth: int) -> Explanation:
-        probe = Probe(self.statements, self.problem.stream)
+        local_stamps = any(table.attrs.get("local_stamps") for table in self.problem.tables)
+        probe = Probe(self.statements, self.problem.stream, local_stamps)
         series = probe.answers(self.mode)
         time = self._time(probe, series)
         if self.mode == "filter" and time is not None:
-            probe = Probe(self.statements, _up_to(probe.stream, time))
+            probe = Probe(self.statements, _up_to(probe.stream, time), local_stamps)
             series = probe.answers("smooth")
         asked, moment, probability = self._instance(probe, series, time)
         probe.store([asked.now])
@@ -148,7 +154,7 @@ class _Question:
         episodes = probe.timeline.episodes
         return Explanation(
             query=name(goal),
-            time=None if time is None else _as_written(probe, time),
+            time=None if time is None else probe.as_written(time),
             episode=None if episodes is None else episodes[0],
             probability=probability,
             notes=self.notes,
@@ -174,6 +180,11 @@ class _Question:
             if others := [f"{name(each.goal)} {chance(value)}" for each, _, value in found[1:] if value > 0]:
                 self.notes.append(f"Also then: {', '.join(others[:8])}{', ...' * (len(others) > 8)}.")
             return found[0]
+        if matches(goal, "holdsAt", 2) and matches(goal[1], "=", 2) and type(goal[1][2]) is Var:
+            rules = Reasoner(probe, 0).rules
+            heads = [rule.clause.heads[rule.head] for rule in rules(goal) + rules(("initiatedAt", *goal[1:]))]
+            if heads and all(matches(head[1], "=", 2) and head[1][2] == "true" for head in heads):
+                goal = ("holdsAt", ("=", goal[1][1], "true"), NOW)
         anyhow = probe.question(probe.circuit.any_of([each.now for each, _, _ in found]))
         lasting = anyhow.lasting if anyhow.now != FALSE else matches(goal, "holdsAt", 2)
         return anyhow._replace(goal=goal), _moments(probe, lasting, time)[0], 0.0
@@ -188,11 +199,6 @@ def _moments(probe: Probe, lasting: bool, time: int | None) -> list[int]:
     if not timeline.calendar.wall_clock:
         return [first] if lasting else list(range(first, first + timeline.stride))
     return [first - 1 + timeline.stride] if lasting else [*range(first, first - 1 + timeline.stride), first - 1]
-
-
-def _as_written(probe: Probe, time: int) -> Any:
-    calendar = probe.timeline.calendar
-    return calendar.times(np.array([time]))[0] if calendar.wall_clock else time
 
 
 def _up_to(stream: Stream, time: int) -> Stream:

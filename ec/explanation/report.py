@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
+from ec.checker.findings import is_bundled
 from ec.explanation.reasons import Reason
 from ec.explanation.wording import chance, when
-from ec.syntax.program import BUNDLED
 
 FORMAT_VERSION = 1
 _SECTIONS = {"why": "Why", "ended": "Why it ended", "why_not": "Why not"}
@@ -59,7 +59,7 @@ class Explanation:
         parts = ["\n".join([f"{heading}: probability {chance(self.probability)}", *self.notes])]
         for section, title in _SECTIONS.items():
             if reasons := getattr(self, section):
-                parts.append("\n".join([title, *(_line(depth, reason) for depth, reason in _lines(reasons))]))
+                parts.append("\n".join([title, *_text(reasons)]))
         if self.readings_tried:
             parts.append(self._readings())
         if len(self.evidence):
@@ -101,8 +101,17 @@ def _lines(reasons: list[Reason], depth: int = 0) -> Iterator[tuple[int, Reason]
         yield from _lines(reason.because, depth + 1)
 
 
+def _text(reasons: list[Reason], depth: int = 0, under_goal: bool = False) -> Iterator[str]:
+    """A rule stands level with the goal that it concludes, so that long chains stay on the page."""
+    for reason in reasons:
+        level = depth - (under_goal and reason.kind == "rule")
+        yield _line(level, reason)
+        yield from _text(reason.because, level + 1, reason.kind == "holds")
+
+
 def _line(depth: int, reason: Reason) -> str:
     text = reason.text if len(reason.text) <= _LONGEST_RULE else reason.text[: _LONGEST_RULE - 4] + " ..."
+    text = {"rule": "by ", "unmet": "rule "}.get(reason.kind, "") + text
     if reason.kind == "fails":
         text = f"{'DOUBTFUL' if reason.probability else 'FAILS'}: {text}"
     figure = "" if reason.probability is None else chance(reason.probability)
@@ -112,7 +121,7 @@ def _line(depth: int, reason: Reason) -> str:
 def _placed(text: str, file: Any, line: Any) -> str:
     if not isinstance(file, str):
         return text
-    return f"{text}  [{Path(file).name if Path(file).parent == BUNDLED else file}:{line}]"
+    return f"{text}  [{Path(file).name if is_bundled(file) else file}:{line}]"
 
 
 def _result(probability: float) -> str:

@@ -1,6 +1,5 @@
 """Goals, rules, times and probabilities in an explanation's words."""
 
-import re
 from typing import Any
 
 from ec.compiler.statements import TRIGGER
@@ -29,6 +28,8 @@ def _untimed(goal: Term) -> Term:
 
 
 def _anonymous(term: Term) -> Term:
+    if matches(term, ":", 2) and type(term[1]) is type(term[2]) is int:
+        return Var(f"{term[1]}:{term[2]:02}")  # a time of day; a variable is shown as it is named
     if type(term) is tuple:
         return tuple(map(_anonymous, term))
     return Var() if type(term) is Var else term
@@ -49,19 +50,23 @@ def written(clause: Clause) -> str:
 
 
 def when(time: Any) -> str:
-    return str(time) if isinstance(time, int) else re.sub(r"(\.\d*?[1-9])0+\b", r"\1", time.isoformat(" "))
+    return str(time) if isinstance(time, int) else time.isoformat(" ")
 
 
 def length(elapsed: Any) -> str:
     """The time between two times, in its two largest units."""
     if isinstance(elapsed, int):
-        return f"{elapsed} tick{'s' * (elapsed != 1)}"
+        return count(elapsed, "tick")
     left, parts = elapsed.total_seconds(), []
     for unit, size in _UNITS:
-        count, left = divmod(left, size)
-        parts += [f"{count:.0f} {unit.removesuffix('s') if count == 1 and size > 1 else unit}" * (count > 0)]
+        whole, left = divmod(left, size)
+        parts += [f"{whole:.0f} {unit.removesuffix('s') if whole == 1 and size > 1 else unit}" * (whole > 0)]
     first = next((position for position, part in enumerate(parts) if part), None)
     return f"{left:g} s" if first is None else " ".join(parts[first : first + 2]).strip()
+
+
+def count(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"
 
 
 def chance(probability: float) -> str:
