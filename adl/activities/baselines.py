@@ -14,6 +14,8 @@ from ec.errors import InputError
 
 WINDOW = 20  # events in the bag that naive Bayes sees
 CRF_ITERATIONS = 50
+CRF_EVENTS = 25_000  # of a longer log it learns from this many, in evenly spread pieces
+CRF_PIECE = 100
 
 
 def naive_bayes(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
@@ -58,7 +60,10 @@ def crf(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
     trainer = pycrfsuite.Trainer("lbfgs", {"max_iterations": CRF_ITERATIONS}, verbose=False)
     events, truth = items(train), train["activity"].cat.codes.to_numpy().astype(str).tolist()
     for rows in episode_slices(train):
-        trainer.append(events[rows], truth[rows])
+        piece = CRF_PIECE if len(train) > CRF_EVENTS else len(train)
+        for first in range(rows.start, rows.stop, max(piece, piece * len(train) // CRF_EVENTS)):
+            last = min(first + piece, rows.stop)
+            trainer.append(events[first:last], truth[first:last])
     path, probability, events = [], [], items(test)
     with TemporaryDirectory() as folder:
         trainer.train(str(Path(folder, "crf")))

@@ -1,4 +1,4 @@
-"""The default recogniser: a classifier's calibrated evidence, weighed by the engine against dynamics and constraints."""
+"""The default recogniser: calibrated evidence, which the engine weighs against dynamics and constraints."""
 
 import logging
 from dataclasses import dataclass, replace

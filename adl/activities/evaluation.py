@@ -10,11 +10,11 @@ import pandas as pd
 
 from adl.activities import baselines, recognition
 from adl.activities.beliefs import Knowledge
+from adl.activities.examples import event_blocks, read_examples, step_columns, time_blocks
 from adl.activities.examples import folds as time_folds
-from adl.activities.examples import read_examples, step_columns, time_blocks
-from adl.activities.model import Model, load_model
+from adl.activities.model import Model
 from ec.errors import InputError
-from ec.readers import Source, describe
+from ec.readers import Source, as_written, describe
 
 logger = logging.getLogger(__name__)
 
@@ -82,8 +82,7 @@ def evaluate(
 
     Given a `model`, learned from another recording, score that on the whole log.
     """
-    model = load_model(model) if isinstance(model, str | Path) else model
-    home = model.home if model and home is None else home
+    model, home = recognition.model_and_home(model, home)
     examples = read_examples(log, labels, home=home, tz=tz)
     sensors = describe(examples, home)
     if model:
@@ -97,7 +96,7 @@ def evaluate(
     if folds is not None and folds < 2:
         raise InputError("it takes at least 2 folds")
     last = time_blocks(examples, 3) == 2
-    splits = list(time_folds(examples, folds)) if folds else [(examples[~last], examples[last])]
+    splits = list(time_folds(examples, event_blocks(examples, folds))) if folds else [(examples[~last], examples[last])]
     if any(train.empty or test.empty for train, test in splits):
         raise InputError("the labelled recording is too short to split into a part to learn and a part to score")
     scored = [
@@ -121,4 +120,4 @@ def _scored(method: str, test: pd.DataFrame, found: pd.DataFrame) -> pd.DataFram
     rows = test[[*step_columns(test), "sensor", "activity"]].rename(columns={"activity": "truth"})
     rows = rows.reset_index(drop=True).join(found).astype({"truth": "str", "activity": "str"})
     rows.insert(0, "method", method)
-    return rows
+    return as_written(rows, test)

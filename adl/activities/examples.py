@@ -118,12 +118,18 @@ def _on_labelled_days(log: pd.DataFrame, spans: pd.DataFrame) -> np.ndarray:
     return begun > np.searchsorted(np.sort(days(spans["end"])), day)
 
 
-def time_blocks(log: pd.DataFrame, count: int) -> np.ndarray:
-    """For each event, which of `count` equal stretches of time it is in. Episodes are laid end to end."""
-    elapsed = np.zeros(len(log))
+def elapsed(log: pd.DataFrame, between_episodes: float = 0) -> np.ndarray:
+    """Seconds since the first event, with the episodes laid end to end."""
+    total = np.zeros(len(log))
     for rows in episode_slices(log):
-        elapsed[rows] = seconds(log["time"].iloc[rows]) + elapsed[rows.start - 1]
-    return np.minimum(elapsed * count // max(elapsed[-1], 1e-9), count - 1).astype(int)
+        total[rows] = seconds(log["time"].iloc[rows]) + (total[rows.start - 1] + between_episodes if rows.start else 0)
+    return total
+
+
+def time_blocks(log: pd.DataFrame, count: int) -> np.ndarray:
+    """For each event, which of `count` equal stretches of time it is in."""
+    time = elapsed(log)
+    return np.minimum(time * count // max(time[-1], 1e-9), count - 1).astype(int)
 
 
 def event_blocks(log: pd.DataFrame, count: int) -> np.ndarray:
@@ -131,9 +137,8 @@ def event_blocks(log: pd.DataFrame, count: int) -> np.ndarray:
     return np.arange(len(log)) * count // len(log)
 
 
-def folds(log: pd.DataFrame, count: int) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+def folds(log: pd.DataFrame, blocks: np.ndarray) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     """Each block of time in turn as the test, with the other blocks, as separate episodes, to train on."""
-    blocks = event_blocks(log, count)
     episode = pd.factorize(log["episode"])[0] if "episode" in log else 0
-    for block in range(count):
+    for block in np.flatnonzero(np.bincount(blocks)):
         yield log.assign(episode=episode * 2 + (blocks > block))[blocks != block], log[blocks == block]

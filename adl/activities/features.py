@@ -32,7 +32,7 @@ class Stream(NamedTuple):
 
 
 def context_features(log: pd.DataFrame, rooms: Mapping[str, str], hindsight: bool) -> np.ndarray:
-    """A row per event. `rooms` gives the room of each sensor, busiest first. With no hindsight, only the past counts."""
+    """A row per event. `rooms` gives the room of each sensor, busiest first. Only `hindsight` looks ahead."""
     return np.concatenate(
         [np.array(list(_columns(log.iloc[rows], rooms, hindsight)), np.uint8).T for rows in episode_slices(log)]
     )
@@ -66,7 +66,7 @@ def _present(log: pd.DataFrame, stream: Stream) -> Iterator[np.ndarray]:
     if log["time"].dtype.kind == "M":
         minute = (log["time"].dt.hour * 60 + log["time"].dt.minute).to_numpy()
         yield from ((minute - 60 * day_start) % 1440 // 6 for day_start in (0, 4, 12))
-        yield (log["time"].dt.weekday > 4).to_numpy()
+        yield (log["time"].dt.day_of_week > 4).to_numpy()
     else:
         yield from np.zeros((4, len(log)), np.uint8)
     for sensor in range(stream.sensors):

@@ -42,6 +42,18 @@ def numbered_events(log: pd.DataFrame) -> pd.DataFrame:
     return events.assign(episode=log["episode"].array) if "episode" in log else events
 
 
+def best_path(weights: Weights, log: pd.DataFrame) -> pd.DataFrame:
+    """What `Hmm.decode` gives, sooner: the emissions go to the engine as columns, so only the transitions are text."""
+    steps = numbered_events(log)
+    event = steps.pop("event").array.set_categories(weights.events).codes
+    emissions = np.column_stack([weights.emissions, np.ones(len(weights.activities))]).take(event, 1)
+    columns = [f"activity={ec.quote(name)}" for name in weights.activities]
+    likelihoods = pd.concat([steps, pd.DataFrame(emissions.T, columns=columns, copy=False)], axis=1)
+    program = ec.parse(activity_clauses(weights.activities, weights.start, weights.transitions))
+    compiled = ec.prepare(program, likelihoods=likelihoods, queries="activity", mode="best")
+    return likeliest(beliefs_at(compiled, steps, weights.activities), weights.activities)
+
+
 @dataclass(frozen=True)
 class Hmm:
     text: str

@@ -13,7 +13,7 @@ from adl.activities.examples import OTHER, read_examples, run_starts, step_colum
 from adl.activities.hmm import Hmm
 from adl.activities.model import Model, load_model
 from ec.errors import InputError
-from ec.readers import Source, describe, read_labels, read_log
+from ec.readers import Source, as_written, describe, read_labels, read_log
 from ec.readers.sensors import _declared as declared_sensors
 from ec.syntax.terms import quote
 
@@ -62,14 +62,19 @@ def label(
 
     `smooth` uses hindsight, `filter` only the past, and `best` gives the likeliest whole sequence.
     """
-    model = load_model(model) if isinstance(model, str | Path) else model
-    home = model.home if model and home is None else home
+    model, home = model_and_home(model, home)
     events = read_log(log, home=home, tz=tz)
     found = predict(events, model, describe(events, home), knowledge, mode)
     value = events["value"]
     if value.isna().any():
         value = value.astype("str").fillna(events["number"].astype("str").str.removesuffix(".0"))
-    return events[[*step_columns(events), "sensor"]].assign(value=value, **{name: found[name].array for name in found})
+    return as_written(events[[*step_columns(events), "sensor"]].assign(value=value).join(found), events)
+
+
+def model_and_home(model: Model | str | Path | None, home: Source | None) -> tuple[Model | None, Source | None]:
+    """The model, loaded if need be, and the sensors table, which by default is the one that it was learned with."""
+    model = load_model(model) if isinstance(model, str | Path) else model
+    return model, model.home if model and home is None else home
 
 
 def predict(
@@ -117,7 +122,9 @@ def recognise(
     """
     if model is None:
         events = read_log(log, home=home, tz=tz)
-        rows = rules.stretches(events, describe(events, home), knowledge, _checked(mode or "smooth"))
+        rows = as_written(
+            rules.stretches(events, describe(events, home), knowledge, _checked(mode or "smooth")), events
+        )
     else:
         rows = label(log, model, home=home, knowledge=knowledge, mode=mode, tz=tz)
         rows = rows.assign(start=rows["time"], end=rows["time"])

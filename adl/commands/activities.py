@@ -14,7 +14,7 @@ labels_option = click.option(
 mode_option = click.option(
     "--mode",
     type=click.Choice(["smooth", "filter", "best"]),
-    help="smooth uses hindsight, filter only the past, best is the likeliest sequence. Default: smooth; best for an HMM.",
+    help="smooth (the default) uses hindsight, filter only the past; best (an HMM's default) is the likeliest path.",
 )
 
 

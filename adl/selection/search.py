@@ -1,0 +1,189 @@
+"""Removing the least informative sensors, then merging neighbours, for as long as recognition holds."""
+
+import logging
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from adl.activities.baselines import has_crf
+from adl.activities.examples import read_examples
+from adl.selection.clustering import groups_after, merge_order, neighbours, replaceable
+from adl.selection.costs import Coverage
+from adl.selection.information import ranking
+from adl.selection.trials import Reduction, Score, Trials
+from ec.errors import InputError
+from ec.readers import Source, describe, read_sensors
+from ec.readers.sensors import _declared as declared_sensors
+
+logger = logging.getLogger(__name__)
+
+LEVELS = 16  # tried on a first pass; with more sensors than twice this, it goes in strides
+CLEAR_FALL = 0.02  # a smaller dip in the score may be noise, and the search looks beyond it
+MOST_SENSORS = 500
+CHECKS = ("hmm", "naive-bayes", "crf")
+
+
+@dataclass(frozen=True)
+class Selection:
+    sensors: pd.DataFrame  # a sensors table, with `ignore`, `merge_into`, the advice and what each sensor is good for
+    curve: pd.DataFrame  # step, count, sensors, accuracy, macro_f1, chosen
+    check: pd.DataFrame  # method, and its accuracy and macro-F1 before and after
+    costs: pd.DataFrame  # about, name, before, after, lost
+
+    def story(self) -> str:
+        """The advice and its costs, in words."""
+        chosen = self.curve[self.curve["chosen"]].set_index("step")
+        steps = ", ".join(f"{count} by {step}" for step, count in chosen["count"].items())
+        lines = [f"{self.curve['sensors'].iloc[0]} sensors can be {chosen['sensors'].iloc[-1]} ({steps})."]
+        lines += [
+            f"  {row.method}: accuracy {row.accuracy_before:.3f} -> {row.accuracy_after:.3f},"
+            f" macro-F1 {row.macro_f1_before:.3f} -> {row.macro_f1_after:.3f}"
+            for row in self.check.itertuples()
+        ]
+        items, faults = (self.costs[self.costs["about"] == about] for about in ("barthel_sensors", "fault_witnesses"))
+        lines.append(f"Barthel items lost: {_listed(items['name'][items['lost']])}.")
+        thinner = items[~items["lost"] & (items["after"] < items["before"])]
+        if len(thinner):
+            counts = (f"{row.name} ({row.before:.0f} -> {row.after:.0f})" for row in thinner.itertuples())
+            lines.append(f"Barthel items left with fewer sensors: {_listed(list(counts))}.")
+        if faults.empty:
+            lines.append("Fault coverage: this log lets the fault check watch none of the sensors that stay.")
+            return "\n".join(lines)
+        alone = faults[~faults["lost"] & (faults["before"] > 0) & (faults["after"] == 0)]
+        before, after = faults.dropna()[["before", "after"]].sum()
+        lines += [
+            f"Sensors that the fault check could not watch afterwards: {_listed(faults['name'][faults['lost']])}.",
+            f"Sensors left with no other to vouch for them, so that a fault shows later: {_listed(alone['name'])}.",
+            f"Witnesses of the sensors that stay as they are: {before:.0f} -> {after:.0f}.",
+        ]
+        return "\n".join(lines)
+
+
+def _listed(names: Collection[str]) -> str:
+    return ", ".join(names) or "none"
+
+
+def select(
+    log: Source,
+    labels: Source | None = None,
+    *,
+    home: Source | None = None,
+    method: str = "default",
+    only: str | None = None,
+    keep: Collection[str] = (),
+    tolerance: float = 0.0,
+    stride: int | None = None,
+    checks: Sequence[str] | None = None,
+    knowledge: Sequence[str | Path] = (),
+    tz: str | None = None,
+) -> Selection:
+    """Find fewer sensors with which the HMM loses no more than `tolerance`, and say what else they cost.
+
+    `method` is `default` or `paper`, and `only` is `removal` or `merging`. Sensors in `keep` stay as they are.
+    """
+    if method not in ("default", "paper") or only not in (None, "removal", "merging"):
+        raise InputError("`method` is default or paper, and `only` is removal or merging")
+    examples = read_examples(log, labels, home=home, tz=tz)
+    sensors = describe(examples, home)
+    if len(sensors) > MOST_SENSORS:
+        raise InputError(f"there are {len(sensors):,} sensors, and the limit is {MOST_SENSORS}")
+    if strangers := sorted(set(keep) - set(sensors["sensor"])):
+        raise InputError(f"there is no sensor {strangers[0]} to keep", hint="`ec sensors rank` lists them")
+    trials = Trials(examples, as_paper=method == "paper")
+    if np.isnan(trials.score(Reduction()).accuracy):
+        raise InputError(f"{len(examples)} labelled events are too few to compare sets of sensors")
+
+    ranked, coverage = ranking(examples, sensors), Coverage(examples, sensors, knowledge)
+    kept = {} if trials.as_paper else coverage.needed(list(ranked["sensor"]))
+    kept |= dict.fromkeys(keep, "kept on request")
+
+    reduction, curves = Reduction(), []
+    if only != "merging":
+        order = [name for name in ranked["sensor"][::-1] if name not in kept][: len(sensors) - 1]
+        logger.info("Removing up to %d of %d sensors...", len(order), len(sensors))
+        levels = [Reduction(order[:count]) for count in range(len(order) + 1)]
+        reduction, curve = _scan(levels, trials, tolerance, stride, to_the_end=True)
+        curves.append(curve.assign(step="removal", sensors=len(sensors) - curve["count"]))
+    if only != "removal":
+        free = ~sensors["sensor"].isin([*reduction.removed, *keep]).to_numpy()
+        allowed = neighbours(examples, sensors) & free & free[:, None] & (trials.as_paper or replaceable(sensors))
+        merges = merge_order(examples[~examples["sensor"].isin(reduction.removed)], sensors, allowed)
+        logger.info("Merging up to %d pairs of neighbours...", len(merges))
+        taken = set(declared_sensors(sensors)["sensor"])
+        levels = [Reduction(reduction.removed, groups_after(merges[:count], taken)) for count in range(len(merges) + 1)]
+        left = len(sensors) - len(reduction.removed)
+        reduction, curve = _scan(levels, trials, tolerance, stride, to_the_end=False)
+        curves.append(curve.assign(step="merging", sensors=left - curve["count"]))
+
+    table = reduction.table(declared_sensors(sensors))
+    fewer = read_sensors(table)
+    as_logged = Trials(examples, as_paper=False).reduced(reduction)
+    return Selection(
+        _advice(table, ranked, kept, coverage),
+        pd.concat(curves, ignore_index=True)[["step", "count", "sensors", *Score._fields, "chosen"]],
+        _check(trials, reduction, sensors, fewer, checks),
+        coverage.costs(Coverage(as_logged, fewer, knowledge)),
+    )
+
+
+def _scan(
+    levels: list[Reduction], trials: Trials, tolerance: float, stride: int | None, to_the_end: bool
+) -> tuple[Reduction, pd.DataFrame]:
+    """The last level with no loss before the first clear fall, and the scores met on the way.
+
+    It goes in strides, and then singly from the last good stride.
+    """
+    stride, full = stride or max(1, len(levels) // LEVELS), trials.score(Reduction())
+    scores: dict[int, Score] = {}
+
+    def within(count: int, allowed: float) -> bool:
+        score = scores[count] = trials.score(levels[count])
+        least = Score(*(value - allowed - 1e-12 for value in full))
+        return score.accuracy >= least.accuracy and (trials.as_paper or score.macro_f1 >= least.macro_f1)
+
+    def last_good(counts: range) -> int:
+        before_fall = takewhile(lambda count: within(count, tolerance + CLEAR_FALL), counts)
+        return max(count for count in before_fall if within(count, tolerance))
+
+    start = last_good(range(0, len(levels), stride))
+    chosen = last_good(range(start, min(start + stride, len(levels))))
+    if to_the_end:
+        scores |= {count: trials.score(levels[count]) for count in range(0, len(levels), stride)}
+    curve = pd.DataFrame(scores.values(), pd.Index(scores, name="count")).sort_index().dropna().reset_index()
+    return levels[chosen], curve.assign(chosen=curve["count"] == chosen)
+
+
+def _check(
+    trials: Trials, reduction: Reduction, before: pd.DataFrame, after: pd.DataFrame, methods: Sequence[str] | None
+) -> pd.DataFrame:
+    if methods is None:
+        methods = CHECKS if has_crf() else CHECKS[:-1]
+        if not has_crf():
+            logger.info("The check leaves out the CRF: pip install 'eventcalc[crf]' adds it.")
+    rows = []
+    for method in methods:
+        logger.info("Checking with %s...", method)
+        old, new = trials.score(Reduction(), method, before), trials.score(reduction, method, after)
+        rows.append((method, old.accuracy, new.accuracy, old.macro_f1, new.macro_f1))
+    return pd.DataFrame(
+        rows, columns=["method", "accuracy_before", "accuracy_after", "macro_f1_before", "macro_f1_after"]
+    )
+
+
+def _advice(table: pd.DataFrame, ranked: pd.DataFrame, kept: dict[str, str], coverage: Coverage) -> pd.DataFrame:
+    name = table["sensor"]
+    flags = {flag: table[flag].map({True: "yes"}).astype("str") for flag in ("inverted", "ignore")}
+    table = table.assign(
+        **flags,
+        advice=np.select([table["ignore"], table["merge_into"].notna()], ["remove", "merge"], "keep"),
+        information=name.map(ranked.set_index("sensor")["information"]),
+        barthel_items=name.map(coverage.items_shown_by()).astype("str"),
+        vouches_for=name.map(coverage.watched_by()).astype("str"),
+        note=name.map(kept).astype("str"),
+    )
+    unused = [column for column in ("x", "y", "inverted", "former_name") if table[column].isna().all()]
+    return table.drop(columns=unused).sort_values("information", ascending=False, kind="stable", ignore_index=True)

@@ -1,0 +1,89 @@
+"""How well activities are recognised with fewer sensors, over three folds in blocks of time."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from adl.activities.counting import pair_counts
+from adl.activities.evaluation import train_and_predict
+from adl.activities.examples import event_blocks, folds
+from adl.activities.hmm import best_path, count_weights
+from adl.activities.recognition import FEWEST_EVENTS, carried_over
+from ec.readers.cells import mapped
+from ec.readers.sensors import Wiring
+
+FOLDS = 3
+
+
+@dataclass(frozen=True)
+class Reduction:
+    removed: Collection[str] = ()
+    groups: Mapping[str, str] = field(default_factory=dict)  # the new name of each merged sensor
+
+    def table(self, declared: pd.DataFrame) -> pd.DataFrame:
+        """A sensors table with this reduction added to any that it already has."""
+        current = declared["merge_into"].fillna(declared["sensor"])
+        return declared.assign(
+            ignore=declared["ignore"] | current.isin(self.removed),
+            merge_into=current.map(self.groups).astype("str").fillna(declared["merge_into"]),
+        )
+
+
+class Score(NamedTuple):
+    accuracy: float
+    macro_f1: float
+
+
+@dataclass(frozen=True)
+class Trials:
+    """By default a merged sensor is on while any member is, and every event of the full log is scored: one that is
+    gone keeps the activity before it. The paper only renames merged sensors, and scores the events that remain.
+    """
+
+    examples: pd.DataFrame
+    as_paper: bool
+    _scores: dict[tuple[object, ...], Score] = field(default_factory=dict)
+
+    def reduced(self, reduction: Reduction) -> pd.DataFrame:
+        """The examples as fewer sensors would have logged them, under their old row numbers."""
+        log = self.examples[~self.examples["sensor"].isin(reduction.removed)]
+        if self.as_paper:
+            return log.assign(sensor=mapped(log["sensor"].array, lambda name: reduction.groups.get(name, name)))
+        log, absorbed = Wiring(groups=dict(reduction.groups)).merged(log)
+        return log[~absorbed]
+
+    def score(self, reduction: Reduction, method: str = "hmm", sensors: pd.DataFrame | None = None) -> Score:
+        """Not a number, if too few events are left to learn from. Only the `context` method needs `sensors`."""
+        key = (method, frozenset(reduction.removed), frozenset(reduction.groups.items()))
+        if key not in self._scores:
+            self._scores[key] = self._score(reduction, method, sensors)
+        return self._scores[key]
+
+    def _score(self, reduction: Reduction, method: str, sensors: pd.DataFrame | None) -> Score:
+        log = self.reduced(reduction)
+        blocks = event_blocks(self.examples, FOLDS)[log.index]
+        if len(log) - np.bincount(blocks, minlength=FOLDS).max() < FEWEST_EVENTS:
+            return Score(np.nan, np.nan)
+        names, found = log["activity"].cat.categories, []
+        for train, test in folds(log, blocks):
+            if method == "hmm":
+                answer = best_path(count_weights(train), test)
+            else:
+                answer = train_and_predict(method, train, test, sensors, (), None)
+            found.append(answer.assign(activity=pd.Categorical(answer["activity"]).set_categories(names)))
+        answers, truth = pd.concat(found, ignore_index=True), log["activity"]
+        if not self.as_paper:
+            used = np.zeros(len(self.examples), bool)
+            used[log.index] = True
+            answers, truth = carried_over(answers, self.examples, used), self.examples["activity"]
+        names = answers["activity"].cat.categories
+        confusion = pair_counts(
+            truth.array.set_categories(names).codes, answers["activity"].array.codes, (len(names),) * 2
+        )
+        mentions = confusion.sum(0) + confusion.sum(1)
+        return Score(
+            confusion.trace() / len(truth), (2 * confusion.diagonal()[mentions > 0] / mentions[mentions > 0]).mean()
+        )

@@ -1,0 +1,26 @@
+"""Recognition per event on real homes: learned from the first two thirds of the time, scored on the last third."""
+
+import argparse
+import time
+
+import pandas as pd
+from measure import SHARED
+
+from adl.activities import evaluate
+
+HOMES = ("casas_flat", "kasteren_a", "ordonez_a", "aras_a")
+RUNS = (("context", "smooth"), ("context", "filter"), ("hmm", None), ("naive-bayes", None), ("crf", None))
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("homes", nargs="*", default=HOMES)
+    rows = []
+    for home in parser.parse_args().homes:
+        log, labels, sensors = (
+            SHARED / "data/homes" / home / f"{name}.csv" for name in ("events", "labels", "sensors")
+        )
+        for method, mode in RUNS:
+            start = time.process_time()
+            summary = evaluate(log, labels, home=sensors, methods=method, mode=mode).summary
+            rows.append(summary.assign(home=home, mode=mode or "", cpu_seconds=time.process_time() - start))
+    print(pd.concat(rows).set_index(["home", "method", "mode"]).round(3).to_string())

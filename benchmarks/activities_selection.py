@@ -1,0 +1,78 @@
+"""Sensor selection on the Kyoto recordings, and the HMM's speed beside hmmlearn's."""
+
+import logging
+import time
+from collections.abc import Callable
+from functools import partial
+
+import pandas as pd
+from hmmlearn.hmm import CategoricalHMM
+from measure import SHARED
+
+import ec
+from adl.activities.examples import read_examples
+from adl.activities.hmm import Hmm, count_weights, numbered_events
+from adl.selection import advise, learn_tree, select
+
+HOMES = {
+    name: {"log": SHARED / "data/homes" / name / "log.txt", "home": SHARED / "data/homes" / name / "sensors.csv"}
+    for name in ("kyoto1", "kyoto2")
+}
+
+
+def cpu_seconds(work: Callable[[], object], repeats: int = 5) -> float:
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def hmm_speed() -> float:
+    """Prints the comparison, and gives the time of one fit and decode."""
+    examples = read_examples(**HOMES["kyoto1"])
+    weights, events, model = count_weights(examples), numbered_events(examples), Hmm.fit(examples)
+    peer, codes = CategoricalHMM(len(weights.start)), events["event"].cat.codes.to_numpy(int)[:, None]
+    peer.startprob_, peer.transmat_, peer.emissionprob_ = weights.start, weights.transitions, weights.emissions
+    agreement = (model.decode(examples)["activity"].cat.codes == peer.predict(codes)).mean()
+    print(f"kyoto1: {len(examples):,} events, {len(weights.start)} activities; paths agree on {agreement:.2%}")
+    theirs = cpu_seconds(lambda: peer.predict(codes))
+    compiled = ec.prepare(ec.bundled("activity_hmm", [ec.parse(model.text)]), events, mode="best")
+    whole = cpu_seconds(lambda: Hmm.fit(examples).decode(examples))
+    print(f"  hmmlearn decodes in {theirs * 1000:.0f} ms")
+    for name, ours in (("decode, compiled", cpu_seconds(compiled.rows)), ("fit, parse, compile and decode", whole)):
+        print(f"  {name}: {ours * 1000:.0f} ms, {ours / theirs:.1f} times that")
+    return whole
+
+
+def reductions() -> pd.DataFrame:
+    rows = []
+    for name, home in HOMES.items():
+        for method, only in (("paper", "removal"), ("paper", "merging"), ("paper", None), ("default", None)):
+            curve = select(**home, method=method, only=only, checks=()).curve
+            full, chosen = curve.iloc[0], curve[curve["chosen"]]
+            last = chosen.iloc[-1]
+            rows.append(
+                {"home": name, "method": method, "steps": only or "both", "sensors": full["sensors"]}
+                | chosen.set_index("step")["count"].to_dict()
+                | {
+                    "saved": 1 - last["sensors"] / full["sensors"],
+                    "before": full["accuracy"],
+                    "after": last["accuracy"],
+                }
+            )
+    return pd.DataFrame(rows)
+
+
+if __name__ == "__main__":
+    logging.disable(logging.WARNING)
+    unit = hmm_speed()
+    print(select(**HOMES["kyoto2"]).story())
+    for name, checks in (("whole selection", None), ("without the three-classifier check", ())):
+        took = cpu_seconds(partial(select, **HOMES["kyoto1"], checks=checks), 1)
+        print(f"kyoto1, {name}: {took:.1f} s, {took / unit:.0f} times one fit and decode")
+    print(reductions().round(3).to_string(index=False))
+    advice = pd.concat(advise(**home, measure=True) for home in HOMES.values())
+    print(f"Value of {len(advice)} sensors: the tree is right on {learn_tree(advice).accuracy:.2f}", end=", ")
+    print(f"the three rules on {(advice['value'] == advice['measured']).mean():.2f}")
