@@ -11,7 +11,7 @@
 %   gap(S, Gap)                the distance from the expected value, in tolerances; absent if within agreement/1
 %   moved(S, Lead, Along)      since its group last agreed: S has moved Lead times as far from the others as they
 %                              have from each other, and a companion has moved the same way by the fraction Along
-%   jumped(S, Lead)            the group's gap opened or closed at once; Lead as above, since the row before
+%   jumped(S, Lead, Size)      the group's gap opened or closed at once, by Size tolerances; Lead as above
 %
 % A lone companion is compared with standing still. The learned file and the record give signal(S),
 % group([S, ...]), witness(S, Companion) and repeats(S, Chance).
@@ -27,7 +27,7 @@ fault_above(0.5).       % otherwise, a fault more probable than this is named
 recent_readings(31).    % the recent level of a signal is the median of this many readings
 agreement(0.5).         % in tolerances: signals this close agree
 jump_size(0.75).        % in tolerances: a gap that changes this much between two readings has jumped
-wander(0.08).           % healthy signals slowly wander from their regression by up to this fraction,
+wander(0.1).            % healthy signals slowly wander from their regression by up to this fraction,
 wander_readings(361).   % which is measured over this many readings and left out of the gap
 same_way(0.15).         % a companion that moves by this fraction in the same direction backs a signal up
 
@@ -42,9 +42,9 @@ holdsAt(verdict(S)=alarm(Reason), T) :- concern(S, Reason, T), witnessed(S, T), 
 % With no companion nothing can show a fault. One odd reading may still be an artefact; a run is not.
 unvouched_alarm(first, 0.6).
 unvouched_alarm(again, 0.99).
-P::holdsAt(verdict(S)=alarm(Reason), T) :-
+P::holdsAt(verdict(S)=alarm(Reason, no_companion), T) :-
     concern(S, Reason, T), \+ witnessed(S, T), \+ holdsAt(of_concern(S), T), unvouched_alarm(first, P).
-P::holdsAt(verdict(S)=alarm(Reason), T) :-
+P::holdsAt(verdict(S)=alarm(Reason, no_companion), T) :-
     concern(S, Reason, T), \+ witnessed(S, T), holdsAt(of_concern(S), T), unvouched_alarm(again, P).
 
 holdsAt(verdict(S)=alarm(arrest), T) :- stopped(S, T).
@@ -76,12 +76,17 @@ terminatedAt(of_concern(S), T) :- reads(S, T).
 
 % --- When a sensor may be blamed --------------------------------------------------------------------
 
-faulty(S, stuck, T) :- state(_, stuck(S), T), happensAt(repeated(S, _), T), witnessed(S, T).
-faulty(S, spike, T) :- state(G, spike(S), T), disputed(G, T), witnessed(S, T), \+ shared_change(S, T).
-faulty(S, drift, T) :-
-    state(G, drift(S), T), disputed(G, T), reads(S, T), witnessed(S, T), \+ shared_change(S, T), \+ in_doubt(S, T).
+faulty(S, stuck, T) :- open_to_blame(S, G, T), happensAt(repeated(S, _), T), state(G, stuck(S), T).
+faulty(S, spike, T) :- open_to_blame(S, G, T), disputed(G, T), state(G, spike(S), T).
+faulty(S, drift, T) :- open_to_blame(S, G, T), disputed(G, T), \+ in_doubt(S, T), state(G, drift(S), T).
 
-shared_change(S, T) :- sudden(S, Way, T), witness(S, Companion), sudden(Companion, Way, T).
+open_to_blame(S, G, T) :- group_of(S, G), reads(S, T), witnessed(S, T), \+ shared_change(S, T).
+
+% A reading is never blamed for going the way that a companion has suddenly gone.
+shared_change(S, T) :- heading(S, Way, T), witness(S, Companion), sudden(Companion, Way, T).
+heading(S, Way, T) :- sudden(S, Way, T).
+heading(S, rise, T) :- high(S, T).
+heading(S, fall, T) :- low(S, T).
 
 % A lasting concern is not put down to drift while a companion backs it up, or may itself be stuck.
 in_doubt(S, T) :- concern(S, _, T), backed_up(S, T).
@@ -112,11 +117,15 @@ lasts(change, 0.9).
 initially(state(G)=sound) :- group(G).
 initiatedAt(state(G)=State, T) :- state(G, State, T).
 
-state(G, State, T) :- goes_on(G, T), holdsAt(state(G)=State, T).
+state(G, State, T) :- can_last(G, State), holdsAt(state(G)=State, T), continues(G, State, T).
 state(G, State, T) :- heard(G, T), \+ goes_on(G, T), begins(G, State, T).
 
-heard(G, T) :- group(G), member(S, G), reads(S, T).
-goes_on(G, T) :- heard(G, T), holdsAt(state(G)=State, T), continues(G, State, T).
+group_of(S, G) :- group(G), member(S, G).
+heard(G, T) :- group_of(S, G), reads(S, T).
+goes_on(G, T) :- can_last(G, State), holdsAt(state(G)=State, T), continues(G, State, T).
+
+can_last(G, change) :- group(G).
+can_last(G, State) :- group_of(S, G), member(State, [stuck(S), drift(S)]).
 
 P::continues(G, change, T) :- heard(G, T), lasts(change, P).
 P::continues(G, drift(S), T) :- heard(G, T), member(S, G), lasts(drift, P).
@@ -153,13 +162,13 @@ kind_of(Sign, Sign, group) :- atom(Sign).
 kind_of(Sign, Kind, signal(S)) :- Sign =.. [Kind, S].
 
 % How far apart the group is: by its widest gap.
-sign(G, agree, T) :- group(G), member(S, G), reads(S, T), witnessed(S, T), \+ disputed(G, T).
+sign(G, agree, T) :- group_of(S, G), reads(S, T), witnessed(S, T), \+ disputed(G, T).
 sign(G, strained, T) :- disputed(G, T), \+ wider(G, 1, T).
 sign(G, apart, T) :- wider(G, 1, T), \+ wider(G, 1.5, T).
 sign(G, far_apart, T) :- wider(G, 1.5, T).
 
-disputed(G, T) :- group(G), member(S, G), happensAt(gap(S, _), T).
-wider(G, Tolerances, T) :- group(G), member(S, G), happensAt(gap(S, Gap), T), abs(Gap) > Tolerances.
+disputed(G, T) :- group_of(S, G), happensAt(gap(S, _), T).
+wider(G, Tolerances, T) :- group_of(S, G), happensAt(gap(S, Gap), T), abs(Gap) > Tolerances.
 
 chance(agree, sound, 0.9).      chance(strained, sound, 0.1).   chance(apart, sound, 0.01).  chance(far_apart, sound, 0.0002).
 chance(agree, change, 0.1).     chance(strained, change, 0.4).  chance(apart, change, 0.35). chance(far_apart, change, 0.15).
@@ -168,8 +177,8 @@ chance(agree, drift, 0.05).     chance(strained, drift, 0.1).   chance(apart, dr
 chance(agree, stuck, 0.8).      chance(strained, stuck, 0.4).   chance(apart, stuck, 0.4).   chance(far_apart, stuck, 0.65).
 
 % Who has moved since the group last agreed: one signal alone, one more than the rest, or none stands out.
-sign(G, alone(S), T) :- group(G), member(S, G), happensAt(moved(S, Lead, _), T), Lead >= 2.5.
-sign(G, ahead(S), T) :- group(G), member(S, G), happensAt(moved(S, Lead, _), T), Lead > 1, Lead < 2.5.
+sign(G, alone(S), T) :- group_of(S, G), happensAt(moved(S, Lead, _), T), Lead >= 2.5.
+sign(G, ahead(S), T) :- group_of(S, G), happensAt(moved(S, Lead, _), T), Lead > 1, Lead < 2.5.
 sign(G, none_ahead, T) :- disputed(G, T), \+ sign(G, alone(_), T), \+ sign(G, ahead(_), T).
 
 chance(alone, sound, 0.4).        chance(ahead, sound, 0.4).        chance(none_ahead, sound, 0.4).
@@ -183,23 +192,28 @@ chance(alone, other(stuck), 0.6). chance(ahead, other(stuck), 0.4).
 
 % A signal keeps its value although its companions have moved. Some do so in health: see repeats/2.
 P::stillness_explained(S, T) :- stands_still(S, T), repeats(S, P).
-stillness_explained(S, T) :- stands_still(S, T), state(_, stuck(S), T).
+stillness_explained(S, T) :- stands_still(S, T), group_of(S, G), state(G, stuck(S), T).
 evidence(stillness_explained(S, T), true) :- stands_still(S, T).
 stands_still(S, T) :- happensAt(repeated(S, Moved), T), Moved > 0.01.
 
 % A gap opens or closes at once, and one signal did it: so its fault has just begun or ended.
 :- setting(jump_without_fault/2).
-jump_without_fault(alone, 0.005).
+jump_without_fault(far_alone, 0.0001).
+jump_without_fault(alone, 0.02).
 jump_without_fault(ahead, 0.1).
 P::jump_explained(S, T) :- jump(S, How, T), jump_without_fault(How, P).
 jump_explained(S, T) :- jump(S, _, T), fault_edge(S, T).
 evidence(jump_explained(S, T), true) :- jump(S, _, T).
 
-jump(S, alone, T) :- happensAt(jumped(S, Lead), T), Lead >= 2.5.
-jump(S, ahead, T) :- happensAt(jumped(S, Lead), T), Lead > 1, Lead < 2.5.
+jump(S, far_alone, T) :- happensAt(jumped(S, Lead, _), T), Lead >= 2.5, leap(S, T).
+jump(S, alone, T) :- happensAt(jumped(S, Lead, _), T), Lead >= 2.5, \+ leap(S, T).
+jump(S, ahead, T) :- happensAt(jumped(S, Lead, _), T), Lead > 1, Lead < 2.5.
+leap(S, T) :- happensAt(jumped(S, _, Size), T), Size > 1.5.
 
-fault_edge(S, T) :- state(G, State, T), \+ goes_on(G, T), member(State, [spike(S), drift(S)]).
-fault_edge(S, T) :- holdsAt(state(G)=State, T), \+ goes_on(G, T), member(State, [spike(S), drift(S), stuck(S)]).
+fault_edge(S, T) :-
+    group_of(S, G), \+ goes_on(G, T), member(State, [spike(S), drift(S)]), begins(G, State, T), disputed(G, T).
+fault_edge(S, T) :-
+    group_of(S, G), \+ goes_on(G, T), member(State, [spike(S), drift(S), stuck(S)]), holdsAt(state(G)=State, T).
 
 % --- arrest: the heart rate falls to zero along with the pressure -----------------------------------
 % Taking off every lead at once looks the same, and alarms too.

@@ -69,7 +69,7 @@ also_named(temp, [temperature]).
 
 % --- Learning ---------------------------------------------------------------------------------------
 
-:- setting(least_correlation/2), setting(least_readings/1), setting(tolerance_bounds/1).
+:- setting(least_correlation/2), setting(least_readings/1), setting(ratio_spread/2), setting(tolerance_bounds/2).
 
 % Pearson's r from which two signals vouch for each other.
 least_correlation(same_quantity, 0.7).
@@ -78,6 +78,12 @@ least_correlation(unlisted, 0.9).
 % Nothing is learned from fewer readings than this.
 least_readings(30).
 
-% The learned tolerance of a regression stays within these fractions of the expected value. Two signals
-% of one quantity that keep within the lower bound vouch for each other even if too steady to correlate.
-tolerance_bounds(0.05-0.3).
+% Correlation is not enough: three times in four, the ratio of two companions is within this fraction of its
+% median. Two signals of one quantity that keep within `steady` are companions even if too steady to correlate.
+ratio_spread(loosest, 0.1).
+ratio_spread(steady, 0.03).
+
+% tolerance_bounds(Quantity, Least-Most) for the learned tolerances, as fractions of the expected value.
+% Pressures part a little whenever the shape of the pulse changes.
+tolerance_bounds(heart_rate, 0.05-0.3).
+tolerance_bounds(other, 0.08-0.3).

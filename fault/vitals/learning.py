@@ -97,7 +97,7 @@ def _groups(clean: pd.DataFrame, correlations: pd.DataFrame, program: ec.Program
     """The group of each signal: the best pairs join first."""
     quantity = dict(program.facts("measures", 2))
     same, unlisted = (number(program, "least_correlation", kind) for kind in ("same_quantity", "unlisted"))
-    tightest, _ = _tolerance_bounds(program)
+    loosest, steady = (number(program, "ratio_spread", kind) for kind in ("loosest", "steady"))
     groups = {name: [name] for name in clean}
     strength = correlations.fillna(0)
     for first, second in sorted(combinations(clean, 2), key=lambda pair: -strength.loc[pair]):
@@ -108,24 +108,26 @@ def _groups(clean: pd.DataFrame, correlations: pd.DataFrame, program: ec.Program
             or len(clean[joined].dropna()) < number(program, "least_readings")
         ):
             continue
-        if first in quantity and second in quantity:
-            ratio = np.log(clean[first] / clean[second])
-            good = strength[first][second] >= same or (ratio - ratio.median()).abs().quantile(0.9) <= tightest
-        else:
-            good = strength[first][second] >= unlisted
-        if good:
+        ratio = np.log(clean[first] / clean[second])
+        spread = (ratio - ratio.median()).abs().quantile(0.75)
+        listed = first in quantity and second in quantity
+        correlated = strength[first][second] >= (same if listed else unlisted)
+        if (correlated and spread <= loosest) or (listed and spread <= steady):
             groups |= dict.fromkeys(joined, joined)
     return groups
 
 
-def _tolerance_bounds(program: ec.Program) -> tuple[float, float]:
-    return facts.span(facts.last_argument(program, "tolerance_bounds"), facts.place_of(program, "tolerance_bounds"))
+def _tolerance_bounds(program: ec.Program, signal: str) -> tuple[float, float]:
+    quantity = dict(program.facts("measures", 2)).get(signal)
+    quantity = quantity if quantity in dict(program.facts("tolerance_bounds", 2)) else "other"
+    bounds = facts.last_argument(program, "tolerance_bounds", quantity)
+    return facts.span(bounds, facts.place_of(program, "tolerance_bounds", quantity))
 
 
 def _regressions(clean: pd.DataFrame, groups: dict[str, list[str]], program: ec.Program) -> Iterator[str]:
     wander = number(program, "wander"), int(number(program, "wander_readings"))
-    bounds = _tolerance_bounds(program)
     for name, group in groups.items():
+        bounds = _tolerance_bounds(program, name)
         others = [other for other in group if other != name]
         for companions in (chosen for size in range(len(others), 0, -1) for chosen in combinations(others, size)):
             rows = clean[[name, *companions]].dropna().to_numpy()

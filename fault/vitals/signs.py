@@ -87,15 +87,18 @@ class Signs:
         """Where a group disagrees or its gap jumps, and which of its signals has moved."""
         apart = {signal: abs(gaps[signal]) > self.agreement for signal in group}
         disputed = np.any(list(apart.values()), axis=0)
-        jumped = np.any([abs(gaps[signal] - latest(gaps[signal])) > self.jump_size for signal in group], axis=0)
-        moves = {signal: log_ratio(column, latest(column, ~disputed)) for signal, column in group.items()}
-        steps = {signal: log_ratio(column, latest(column)) for signal, column in group.items()}
+        jump = np.fmax.reduce([abs(gaps[signal] - latest(gaps[signal])) for signal in group])
+        moves, steps = {}, {}
+        for signal, column in group.items():
+            witnessed = ~np.isnan(gaps[signal])  # a reading that nothing vouched for is no point to measure from
+            moves[signal] = log_ratio(column, latest(column, witnessed & ~disputed))
+            steps[signal] = log_ratio(column, latest(column, witnessed))
         for signal in group:
             yield events_of("gap", signal, apart[signal], gaps[signal])
             lead, along = _standing_out(signal, moves, disputed)
             yield events_of("moved", signal, ~np.isnan(lead), lead, along)
-            lead, _ = _standing_out(signal, steps, jumped)
-            yield events_of("jumped", signal, ~np.isnan(lead), lead)
+            lead, _ = _standing_out(signal, steps, jump > self.jump_size)
+            yield events_of("jumped", signal, ~np.isnan(lead), lead, jump)
 
 
 def _repeats(signal: str, column: np.ndarray, expected: np.ndarray) -> Events:

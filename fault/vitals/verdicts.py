@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 VERDICTS = ("alarm", "fault", "no_signal")  # in order of precedence
 ALARM, FAULT, NO_SIGNAL = range(3)
 NORMAL = -1
-ANSWER = re.compile(rf"verdict\((?P<signal>.*)\)=(?P<verdict>{'|'.join(VERDICTS)})(\((?P<reason>.*)\))?")
+ANSWER = re.compile(rf"verdict\((?P<signal>.*)\)=(?P<verdict>{'|'.join(VERDICTS)})(\((?P<reason>[^,]*).*\))?")
 
 
 @dataclass(frozen=True)
