@@ -71,8 +71,8 @@ def compare(title: str, ours: list[object], peer: str, command: str | None, repe
             timings[peer].append(timed_process(["sh", "-c", command]))
     print(title)
     best = {name: np.min(found, axis=0) for name, found in timings.items() if found}
-    for name, (seconds, cpu_seconds, megabytes) in best.items():
-        print(f"  {name:<11}{seconds:6.2f} s {cpu_seconds:6.2f} s of CPU {megabytes:5.0f} MB")
+    for name, (seconds, cpu_seconds, _) in best.items():
+        print(f"  {name:<11}{seconds:6.2f} s {cpu_seconds:6.2f} s of CPU")
     if command:
         seconds, cpu_seconds, _ = best[peer] / best["eventcalc"]
         print(f"  {seconds:.1f} times as fast, {cpu_seconds:.1f} by CPU time (target: 2)")
@@ -88,9 +88,12 @@ def main(tensor_pec: str | None, tensor_pec_input: Path | None, rtec: str | None
         write_for_tensor_pec(tensor_pec_input)
     with tempfile.TemporaryDirectory() as folder:
         out = ["--out", Path(folder, "answers.csv")]
-        noisy = [EC, "run", KNOWLEDGE, *NOISY, "--separate", *out]
+        people = ["--query", "person(A)"]  # both peers report these too
+        noisy = [EC, "run", KNOWLEDGE, *NOISY, "--separate", *people, *out]
         compare("The 30 noisy videos, probabilities", noisy, "tensor-pEC", tensor_pec, repeats)
-        compare("The crisp stream, intervals", [EC, "intervals", KNOWLEDGE, *CRISP, *out], "RTEC", rtec, repeats)
+        pairs = [f"--query={name}(A, B)" for name in ("moving", "meeting", "fighting", "leaving_object")]
+        crisp = [EC, "intervals", KNOWLEDGE, *CRISP, *people, *pairs, *out]
+        compare("The crisp stream, intervals", crisp, "RTEC", rtec, repeats)
 
 
 if __name__ == "__main__":

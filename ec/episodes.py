@@ -44,18 +44,19 @@ def read_recordings(
         separate = True
     names = _names(sources)
     logs = [k for k in range(len(sources)) if k not in texts]
-    stated: list[pd.DataFrame] = []
+    stated = {}
     for k in sorted(texts.keys() - facts.keys()):
         if (separate or _DIVIDER.search(texts[k].text)) and (table := _stated(program, texts[k], names[k])) is not None:
-            stated.append(table)
+            stated[k] = table
         else:
             program += load(sources[k])
     if not separate:
         tables = [readers.read_events([sources[k] for k in logs], **reading)] if logs else []
-        return program, [*facts.values(), *tables, *stated]
-    read = {k: _named(readers.read_events(sources[k], **reading), names[k]) for k in logs}
-    alike = [_stacked({names[k]: table for k, table in facts.items()})] if facts else []
-    return program, [*alike, *read.values(), *stated]
+        return program, [*facts.values(), *tables, *stated.values()]
+    if facts and not logs and not stated:
+        return program, [_stacked({names[k]: table for k, table in facts.items()})]
+    read = facts | {k: readers.read_events(sources[k], **reading) for k in logs}
+    return program, [stated[k] if k in stated else _named(read[k], names[k]) for k in sorted(read | stated)]
 
 
 def is_prolog(source: Any) -> bool:

@@ -11,7 +11,7 @@ import pandas as pd
 from ec import readers
 from ec.episodes import listed
 from ec.errors import InputError, Place, describe
-from ec.learning.em import Judgement, Maximiser, touched
+from ec.learning.em import MOST_JUDGED, Judgement, Maximiser, touched
 from ec.learning.examples import look_separate
 from ec.learning.expectation import Expectation
 from ec.learning.rewrite import Edit, edited, rounded, save, weight_edits
@@ -71,9 +71,11 @@ def learn(
         raise InputError("the prior is a number of cases from 0 up, and there is at least one iteration")
     program = as_program(knowledge)
     weights = Weights(program)
-    files = [Path(each).resolve() for each in (*listed(events), *listed(home)) if not isinstance(each, pd.DataFrame)]
+    main = _main_source(knowledge, program, weights)
+    inputs = [*listed(events), *listed(home), *(source.name for source in program.sources if source is not main)]
+    files = {Path(each).resolve() for each in inputs if not isinstance(each, pd.DataFrame)}
     if out is not None and Path(out).resolve() in files:
-        raise InputError("the learned file would replace this recording", Place(str(out)), "give it another name")
+        raise InputError("the learned file would replace this input", Place(str(out)), "give it another name")
     started = weights.started(program)
     reading: dict[str, Any] = {"home": home, "tz": tz, "strict": strict}
     separate = look_separate(started, events, **reading) if separate is None else separate
@@ -84,7 +86,6 @@ def learn(
         raise InputError("there are no observations to learn from", hint=hint)
     fit = _fit(expect, weights, prior, iterations)
     table, edits = _report(weights, fit)
-    main = _main_source(knowledge, program, edits)
     table.attrs = {
         "text": edited(main, edits.get(main, [])),
         "log_likelihood": expect(fit.shares).log_likelihood,
@@ -113,8 +114,9 @@ def _fit(expect: Expectation, weights: Weights, prior: float, iterations: int) -
         )
     free = touched(weights, probe, probed.counts)
     maximiser = Maximiser(expect, weights, free, prior * start)
-    shares = start
-    for attempt in range(1, 4):  # equal starting weights can balance EM on a ridge between two better answers
+    # Equal starting weights can balance EM on a ridge between two better answers. Judging tells, if it is done.
+    shares = weights.shaken(start, 0.1 * free, seed=0) if free.sum() > MOST_JUDGED else start
+    for attempt in range(1, 4):
         shares, settled = maximiser.climb(shares, iterations)
         shares = maximiser.without_dust(shares)
         judgement = maximiser.judge(shares)
@@ -144,9 +146,10 @@ def _report(weights: Weights, fit: _Fit) -> tuple[pd.DataFrame, dict[Source, lis
     return pd.DataFrame(rows, columns=["file", "line", "conclusion", "start", "weight", "error", "status"]), edits
 
 
-def _main_source(knowledge: Knowledge, program: Program, edits: dict[Source, list[Edit]]) -> Source:
-    """The first file that was named. A Program does not say which that was: take the last that has learned weights."""
+def _main_source(knowledge: Knowledge, program: Program, weights: Weights) -> Source:
+    """The first file that was named. A Program does not say which that was: take the last with weights to learn."""
     first = knowledge if isinstance(knowledge, Program | str | os.PathLike) else knowledge[0]
     if isinstance(first, Program):
-        return ([source for source in first.sources if source in edits] or first.sources or program.sources)[-1]
+        learnable = {key.source for key in weights.groups}
+        return ([source for source in first.sources if source in learnable] or first.sources or program.sources)[-1]
     return next(source for source in program.sources if source.name == str(Path(first)))

@@ -5,6 +5,8 @@ from collections import Counter
 from itertools import pairwise
 from typing import Any
 
+import pandas as pd
+
 from ec.episodes import TAKEN_APART, is_prolog, listed, read_recordings
 from ec.errors import InputError
 from ec.problem import Events
@@ -15,7 +17,8 @@ logger = logging.getLogger(__name__)
 
 def look_separate(program: Program, events: Events, **reading: Any) -> bool | None:
     """True if the files cover the same integer times, and either share an event or all hold observations."""
-    sources, tables = listed(events), []
+    sources = listed(events)
+    tables: list[pd.DataFrame] = []
     for source in sources if len(sources) > 1 else ():
         try:
             found = read_recordings(program, source, is_prolog(source), **reading)[1]

@@ -37,7 +37,7 @@ class Profile:
         return np.r_[0, np.cumsum(np.diff(self.edges) * self.values.astype(np.longdouble))]
 
     def sum_before(self, ticks: np.ndarray) -> np.ndarray:
-        run = np.minimum(np.searchsorted(self.edges, ticks, "right"), len(self.values)) - 1
+        run = np.minimum(_rank(self.edges, ticks, ties=True), len(self.values)) - 1
         return self._sums[run] + (ticks - self.edges[run]) * self.values[run].astype(np.longdouble)
 
     def sums(self, spans: Spans) -> np.ndarray:

@@ -62,13 +62,12 @@ def test_extra_knowledge_is_saved_beside_the_file(cli):
     extra = write("extra.pl", "t(_)::a.\n")
     result = cli("learn", write("model.pl", "query(a).\n"), "seen.csv", "--knowledge", extra, "--out", "new.pl")
     assert "new.extra.pl" in result.stderr
+    assert cli("learn", "model.pl", "seen.csv", "--knowledge", extra, "--out", extra).exit_code == 1
     assert Path("new.extra.pl").read_text() == "0.75::a.\n"
 
 
 def test_examples_in_problogs_layout():
-    examples = [
-        "happensAt(alarm, 0). evidence(holdsAt(awake, 1), %s).\n" % truth for truth in ("true", "false", "true")
-    ]
+    examples = [f"happensAt(alarm, 0). evidence(holdsAt(awake, 1), {truth}).\n" for truth in ("true", "false", "true")]
     examples += ["happensAt(alarm, 7).\nevidence(holdsAt(awake=true, 9)).\nevidence(\\+ a).\n"]
     table = ec.learn(write("model.pl", WAKING + "t(_)::a."), write("examples.pl", "-----\n".join(examples) + "---\n"))
     assert table["weight"].tolist() == pytest.approx([0.75, 0])

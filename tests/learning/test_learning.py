@@ -111,6 +111,37 @@ def test_agrees_with_lfi(text, seen):
     assert learn(text, examples(*seen))["weight"].tolist() == pytest.approx(weights, abs=1e-5)
 
 
+def test_agrees_with_lfi_over_time(shared):
+    from problog.learning.lfi import run_lfi
+    from problog.logic import Term
+    from problog.program import PrologString
+
+    text = """happensAt(alarm, 0). happensAt(quiet, 1).
+              t(0.6)::initiatedAt(awake=true, T) :- happensAt(alarm, T).
+              t(0.4)::terminatedAt(awake=true, T) :- happensAt(quiet, T).
+              0.9::moves(T) :- holdsAt(awake=true, T)."""
+    seen = [(True, True)] * 3 + [(True, False)] * 2 + [(False, False)] * 2 + [(False, True)]
+    rows = [(n, time, "moves", moved) for n, each in enumerate(seen) for time, moved in enumerate(each, 1)]
+    theirs = [[(Term.from_string(f"moves({time})"), moved) for time, moved in enumerate(each, 1)] for each in seen]
+    axioms = (shared / "reference" / "axioms.pl").read_text()
+    _, weights, *_ = run_lfi(PrologString(axioms + text), theirs, min_improv=1e-13)
+    table = learn(text, pd.DataFrame(rows, columns=["episode", "time", "event", "evidence"]))
+    assert table["weight"].tolist() == pytest.approx(weights, abs=1e-5)
+
+
+def test_weights_that_are_drawn_far_more_often_than_seen():
+    text = "t(_)::frail(P). t(_)::stumbles(P, T) :- happensAt(walks(P), T), frail(P)."
+    outcomes = [(True, True)] * 8 + [(True, False)] * 8 + [(False, False)] * 44
+    rows = [
+        (n, time, f"{event}(p{n})", truth)
+        for n, each in enumerate(outcomes)
+        for time in (0, 1)
+        for event, truth in (("walks", None), ("stumbles", each[time]))
+    ]
+    table = learn(text, pd.DataFrame(rows, columns=["episode", "time", "event", "evidence"]))
+    assert table["weight"].tolist() == pytest.approx([0.3, 2 / 3], abs=1e-5)
+
+
 def test_a_weight_that_no_data_touched_is_reported_and_left(caplog):
     text = """t(0.5)::initiatedAt(wet, T) :- happensAt(rain, T).
               t(0.6)::initiatedAt(wet, T) :- happensAt(hose, T).
