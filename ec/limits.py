@@ -2,10 +2,11 @@
 
 NESTING = 200  # depth of a term as written
 LIST_ITEMS = 5_000  # items in a list, and goals in a rule
-CALL_DEPTH = 2_000  # calls inside one another
-INFERENCES = 3_000_000  # calls and answers while grounding one step
+CALL_DEPTH = 1_000  # calls inside one another
+CYCLE_ROUNDS = 500  # passes over a recursive rule that each find something new
+INFERENCES = 2_000_000  # calls and answers while grounding one step
 FLUENT_ROUNDS = 400  # values of a fluent that are each reached only through the one before
-JOINT_STATES = 250_000  # of fluents that depend on one another
-DIAGRAM_CELLS = 130_000_000  # entries in any one array of a compiled step
+JOINT_STATES = 100_000  # of fluents that depend on one another
+DIAGRAM_NODES = 4_000_000  # in one compiled step
 TICKS = 50_000_000  # steps taken for a clock rule
 OPEN_DEADLINES = 4_095  # times at which one uncertain fluent may have begun, within one of its durations

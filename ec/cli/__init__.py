@@ -1,5 +1,7 @@
 """The `ec` command. Its subcommands are entry points, loaded only when called or listed."""
 
+import atexit
+import gc
 import logging
 from importlib.metadata import entry_points
 from typing import Any
@@ -39,3 +41,10 @@ def main() -> None:
         logger = logging.getLogger(package)
         logger.handlers = [logging.StreamHandler()]
         logger.setLevel(logging.INFO)
+
+
+def start() -> None:
+    """The installed command. Collecting garbage often, and at exit, would add a fifth to a short run."""
+    gc.set_threshold(200_000, 20, 20)
+    atexit.register(gc.freeze)
+    main()

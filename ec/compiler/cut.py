@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
 from ec.compiler.certainty import Certainty
 from ec.compiler.step import Answer, Constraint, Outcome, State, Step, Update, Weighting
-from ec.prolog.circuit import TRUE
+from ec.prolog.circuit import FALSE, TRUE
 from ec.prolog.solver import deep_recursion
 
 # What a literal depends on: nodes of uncertain states and events, and choices.
@@ -53,6 +53,13 @@ class Part:
     read: dict[int, bool] = field(default_factory=dict)  # the states to report, and whether each is lasting
     counts_likelihood: bool = False  # the parts that do hold each cluster once
 
+    def halves(self) -> list["Part"]:
+        """Two parts that share the momentary queries, whose bits can multiply the states; none if there are not two."""
+        momentary = [state for state, lasting in self.read.items() if not lasting]
+        moved = dict.fromkeys(momentary[1::2], False)
+        kept = {state: lasting for state, lasting in self.read.items() if state not in moved}
+        return [replace(self, read=kept), Part(self.cone, self.clusters, moved)] if moved else []
+
 
 @dataclass
 class Plan:
@@ -95,6 +102,7 @@ class _Cutter:
         self.support, self.bit = cache(self._support), cache(self._bit)
         self.closures: dict[Hashable, Cone] = {}
         self.cluster_of: dict[Hashable, Cluster] = {}
+        self.momentary: dict[int, int] = {}
         self.wanted: dict[int, tuple[Cone, bool]] = {}
 
     def plan(self) -> Plan:
@@ -171,9 +179,21 @@ class _Cutter:
             return Watched(answer.after)
         if answer.lasting:
             return self._lasting(answer.now)
-        state = self.certainty.new_state("a query", Update(answer.after, answer.after))
-        self.wanted[state >> 1] = self._with_evidence(self._cone(state)), False
-        return Believed(state >> 1)
+        # What holds only for a moment is kept in a bit for one step. Queries that differ in certain terms share it.
+        circuit, certainty = self.circuit, self.certainty
+        terms = self._conjuncts(answer.after)
+        doubt = circuit.all_of(term for term in terms if not certainty.is_certain(term))
+        asked = circuit.all_of([certainty.possible(doubt), *filter(certainty.is_certain, terms)])
+        if doubt not in self.momentary:
+            self.momentary[doubt] = certainty.new_state("a query", Update(doubt, FALSE)) >> 1
+            self.wanted[self.momentary[doubt]] = self._with_evidence(self._cone(doubt)), False
+        state = self.momentary[doubt]
+        self.step.updates[state] = Update(doubt, circuit.either(self.step.updates[state].stirs, asked))
+        return Product((Watched(asked), Believed(state)), False)
+
+    def _conjuncts(self, literal: int) -> list[int]:
+        children = () if literal & 1 or self.certainty.is_certain(literal) else self.circuit.children[literal >> 1]
+        return [term for child in children for term in self._conjuncts(child)] or [literal]
 
     def _lasting(self, now: int) -> Reading:
         if self.certainty.is_certain(now):

@@ -102,11 +102,8 @@ class Grounder(Solver):
         if condition <= TRUE or isinstance(self.circuit.meaning.get(condition >> 1), State):
             return condition
         if condition not in self._lasting:
-
-            def define() -> Definition:
-                return Definition(self.initial(condition), self._lasting[condition], FALSE)
-
-            self._lasting[condition] = self.circuit.leaf(State(name, define))
+            initial = self.initial(condition)
+            state = self._lasting[condition] = self.circuit.leaf(State(name, lambda: Definition(initial, state, FALSE)))
         return self._lasting[condition]
 
     def initial(self, literal: int) -> int:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import count
 
 from ec import limits
 from ec.errors import InputError
@@ -14,7 +15,7 @@ from ec.prolog.index import Index
 from ec.prolog.unification import Bindings, Refusal, resolve, unify
 from ec.syntax.clauses import Clause
 from ec.syntax.program import library
-from ec.syntax.terms import Term, Var, indicator, is_ground, show
+from ec.syntax.terms import NIL, Term, Var, indicator, is_ground, list_items, show
 
 Answers = dict[Term, int]
 _DONE = sys.maxsize
@@ -34,7 +35,7 @@ class _Table:
 @contextmanager
 def deep_recursion() -> Iterator[None]:
     before = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(before, 8 * limits.CALL_DEPTH + limits.LIST_ITEMS))
+    sys.setrecursionlimit(max(before, 16 * limits.CALL_DEPTH + 2 * limits.LIST_ITEMS))
     try:
         yield
     finally:
@@ -44,7 +45,10 @@ def deep_recursion() -> Iterator[None]:
 class Solver(Control):
     def __init__(self, clauses: Iterable[Clause]) -> None:
         super().__init__(Circuit())
-        self.rules = {**_by_predicate(library().clauses), **_by_predicate(clauses)}
+        own = _by_predicate(clauses)
+        self.rules = _by_predicate(library().clauses) | own
+        if ("member", 2) not in own:
+            self.handlers["member", 2] = self._member
         self.tables: dict[Term, _Table] = {}
         self.stack = [_Table(None)]
         self.unfinished: list[_Table] = []
@@ -76,6 +80,14 @@ class Solver(Control):
                 goal, resolve(answer, _Renaming()), bindings, self.circuit.both(holds, condition)
             )
         ]
+
+    def _member(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
+        """A loop where the library has recursion, so that a list may be longer than calls may be deep."""
+        items, tail = list_items(resolve(goal[2], bindings))
+        if tail != NIL:
+            return self.call(goal, bindings, holds)
+        self.spend(len(items))
+        return [solution for item in items for solution in self.match(goal[1], item, bindings, holds)]
 
     def every_proof(self, goal: Term, bindings: Bindings) -> Solutions:
         before, self.collecting = self.collecting, []
@@ -115,7 +127,7 @@ class Solver(Control):
         collecting, self.collecting = self.collecting, None
         before: list[Answers] = []
         settled_rounds = 0
-        while True:
+        for rounds in count():
             # While it is open, whoever reads this table waits for it; it waits for what it reads itself.
             table.waits_for = depth
             frame = self.stack[-1] = _Table(table.goal)
@@ -136,6 +148,9 @@ class Solver(Control):
                 member.volatile |= table.volatile
             if done:
                 break
+            if rounds - settled_rounds > limits.CYCLE_ROUNDS:
+                refusal = Refusal(f"this rule still finds new answers after {limits.CYCLE_ROUNDS} passes", ENDLESS)
+                raise located(refusal, frame.clause) if frame.clause else refusal
             before = now
         for member in self.unfinished[first:]:
             member.waits_for = table.waits_for

@@ -72,6 +72,7 @@ class GrowingDiagram:
         d.code_start[2:4] = size, size + 1
         d.state_node[0] = d.table[0] = 2
         d.layer[2] = len(widths) - 1
+        self.most_states = limits.JOINT_STATES
         self._letters: dict[bytes, int] = {}
         self.set_weights(template.weights)
 
@@ -117,7 +118,10 @@ class GrowingDiagram:
         d = self.arrays
         d.mass[:], d.queue[:], d.total[:], d.total_log[:] = 0, kernels.DEAD, 0, -np.inf
         size = len(d.root_key if full == ROOTS else getattr(d, next(iter(_GROUPS[full]))))
-        limit = {STATES: limits.JOINT_STATES, CODE: limits.DIAGRAM_CELLS}.get(full, limits.DIAGRAM_CELLS // 8)
+        nodes = limits.DIAGRAM_NODES * self.most_states // limits.JOINT_STATES
+        limit = {STATES: self.most_states, NODES: nodes, CODE: 32 * limits.DIAGRAM_NODES}.get(
+            full, 4 * limits.DIAGRAM_NODES
+        )
         if size >= limit:
             raise TooLarge
         size = size * (2 if full == STATES or size > 2**20 else 4)

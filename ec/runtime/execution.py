@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -16,10 +17,11 @@ from ec.prolog.solver import deep_recursion
 from ec.runtime.diagram import GrowingDiagram, TooLarge
 from ec.runtime.feed import Feed, merged
 from ec.runtime.logic import simulate
-from ec.runtime.passes import Impossible, Passes
+from ec.runtime.passes import Beliefs, Impossible, Passes
 from ec.runtime.series import Series
 
 Mode = Literal["smooth", "filter", "best"]
+_STATES_BEFORE_HALVING = 1024
 
 
 class Results(NamedTuple):
@@ -46,18 +48,29 @@ class Execution:
     def run(self, mode: Mode) -> Results:
         believed: dict[int, Series] = {}
         log_likelihood = self.plan.step.log_scale
-        for layout in self.layouts:
+        pending = list(self.layouts)
+        for layout in pending:
+            halves = [] if mode == "best" else layout.part.halves()
             with self.passes(layout) as passes:
-                if mode == "best":
-                    beliefs = passes.best()
-                elif mode == "smooth" and passes.feed.has_evidence:
-                    beliefs = passes.smooth()
-                else:
-                    beliefs = passes.filter(revise=passes.feed.has_evidence and not self.timeline.calendar.wall_clock)
+                passes.diagram.most_states = _STATES_BEFORE_HALVING if halves else limits.JOINT_STATES
+                try:
+                    beliefs = self._beliefs(passes, mode)
+                except TooLarge:
+                    if not halves:
+                        raise
+                    pending += [replace(lay_out(self.plan, half), wake=layout.wake) for half in halves]
+                    continue
             believed.update(zip(layout.part.read, beliefs.series, strict=True))
             if layout.part.counts_likelihood and passes.feed.has_evidence:
                 log_likelihood += beliefs.log_likelihood
         return Results([self._series(reading, believed) for reading in self.plan.readings], float(log_likelihood))
+
+    def _beliefs(self, passes: Passes, mode: Mode) -> Beliefs:
+        if mode == "best":
+            return passes.best()
+        if mode == "smooth" and passes.feed.has_evidence:
+            return passes.smooth()
+        return passes.filter(revise=passes.feed.has_evidence and not self.timeline.calendar.wall_clock)
 
     @contextmanager
     def passes(self, layout: Layout) -> Iterator[Passes]:
@@ -70,7 +83,7 @@ class Execution:
             listed = ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
             raise InputError(
                 f"too many uncertain fluents depend on one another (the limit is {limits.JOINT_STATES:,} joint states,"
-                f" and {limits.DIAGRAM_CELLS // 8:,} nodes in a step): {listed}",
+                f" and {limits.DIAGRAM_NODES:,} nodes in a step): {listed}",
                 hint="make some of them certain, let fewer rules join them, or run the knowledge in stages",
             ) from None
         except Impossible as impossible:

@@ -17,7 +17,7 @@ class Feed:
         # On a wall-clock log, the state just after a stamp is the one before the next moment.
         self.soft_delay = int(timeline.calendar.wall_clock)
         self.soft = [(bit_of[state], weighting.moments, weighting.values) for state, weighting in weightings]
-        self.moments = true_moments(toggles[layout.wake], int(timeline.ends[-1]), linger=not all(part.read.values()))
+        self.moments = true_moments(toggles[layout.wake], int(timeline.ends[-1]))
         if distinct := {id(moments): moments for _, moments, _ in self.soft}:
             self.moments = merged([self.moments, *(moments + self.soft_delay for moments in distinct.values())])
         self.starting = np.zeros(len(self.moments), bool)

@@ -49,9 +49,9 @@ def simulate(step: Step, literals: Iterable[int]) -> Toggles:
     return {literal: when[rows] for literal, rows in zip(watched, groups(which, len(watched)), strict=True)}
 
 
-def true_moments(toggles: np.ndarray, end: int, linger: bool = False) -> np.ndarray:
-    """The moments at which a literal is true, and with `linger` the first one after each stretch."""
-    starts, ends = toggles[::2], np.minimum(np.append(toggles, end)[1::2] + linger, end)
+def true_moments(toggles: np.ndarray, end: int) -> np.ndarray:
+    """The moments at which a literal is true."""
+    starts, ends = toggles[::2], np.append(toggles, end)[1::2]
     counts = ends - starts
     if counts.sum() - 2 * len(counts) > limits.TICKS:
         raise too_many_ticks()
