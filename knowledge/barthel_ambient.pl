@@ -12,6 +12,9 @@ duration(walk, 5 min).        % two rooms within this time are a walk
 duration(up, 1 h).            % for this long after using something, motion is taken for the resident's
 duration(episode, 15 min).    % the same thing again within this time is the same episode
 duration(doorway, 1 min).     % openings of the front door within this time are one
+duration(visit, 2 h).         % for this long after the front door opens, a visitor may be in
+duration(door_unused, 1 week).  % a front door that has been still for this long may have a dead sensor
+duration(witness, 2 weeks).   % how long it is remembered that a sensor revealed somebody who stays
 duration(longest_in_bed, 16 h).
 duration(longest_in_chair, 12 h).
 duration(nothing_new, 90 min).  % a visit seldom lasts this long with no sign of the visitor
@@ -166,7 +169,7 @@ does(stairs, T) :- stair_sensor(S), acts(S, T), not across_stairs(_, _).
 
 % One episode for a burst of readings. A new one can start when somebody comes or goes.
 % It is unsure, and cannot show independence, if a pet may have done it or a carer could have come unnoticed.
-sure(T) :- surely_resident(T), not holdsAt(door_unwatched, T).
+sure(T) :- surely_resident(T), not holdsAt(blind_to_carers, T).
 attempt(Item, sure, T) :- does(Item, T), sure(T).
 attempt(Item, unsure, T) :- does(Item, T), not sure(T).
 happensAt(did(Item, Sure), T) :- attempt(Item, Sure, T), not holdsAt(just_did(Item, Sure), T).
@@ -195,8 +198,6 @@ happensAt(door(not_the_resident), T) :- opens(T), holdsAt(resting, T), not from_
 happensAt(door(newcomer), T) :- opens(T), not holdsAt(resting, T), from_outside(T).
 happensAt(door(anyone), T) :- opens(T), not holdsAt(resting, T), not from_outside(T).
 
-holdsAt(door_unwatched, T) :- front_door(S), not working(S, T).
-
 % ---- Signs of a second person: a hand at work while the resident rests
 
 happensAt(second_person, T) :- worked_by_hand(S), fires(S, T), holdsAt(resting, T), not holdsAt(just_noticed, T).
@@ -208,6 +209,27 @@ initially(waiting).
 initiatedAt(waiting, T) :- (happensAt(door(_), T) ; happensAt(second_person, T) ; happensAt(nothing_new, T)).
 expires(waiting=true, D, renewed) :- duration(nothing_new, D).
 happensAt(nothing_new, T) :- happensAt(timeout(waiting=true), T).
+
+% ---- Losing a sensor that could reveal a carer must never raise a score
+
+holdsAt(blind_to_carers, T) :- front_door(S), not working(S, T).
+holdsAt(blind_to_carers, T) :- holdsAt(door_doubted, T).
+holdsAt(blind_to_carers, T) :- (seat(S, _) ; porch_sensor(S)), not working(S, T), holdsAt(may_have_visitor, T).
+holdsAt(blind_to_carers, T) :- holdsAt(witness(S), T), not working(S, T).
+
+initiatedAt(may_have_visitor, T) :- opens(T).
+expires(may_have_visitor=true, D, renewed) :- duration(visit, D).
+
+initiatedAt(door_in_use, T) :- opens(T).
+expires(door_in_use=true, D, renewed) :- duration(door_unused, D).
+initiatedAt(door_doubted, T) :- happensAt(timeout(door_in_use=true), T), not opens(T).
+terminatedAt(door_doubted, T) :- opens(T).
+
+% A witness has revealed a second person long after any opening of the door.
+stays(T) :- happensAt(second_person, T), not holdsAt(may_have_visitor, T).
+initiatedAt(witness(S), T) :- stays(T), sitting_on(S, T).
+initiatedAt(witness(S), T) :- stays(T), worked_by_hand(S), fires(S, T).
+expires(witness(_)=true, D, renewed) :- duration(witness, D).
 
 % Two rooms have the stairs between them if at least this share of moves from one to the other passed the stairs.
 :- setting(across_stairs_share/1).

@@ -19,8 +19,10 @@ FAULTS = {
 
 
 class Point(NamedTuple):
+    kind: str
     heading: str
     text: str
+    sensor: str | None = None  # the one to repair
 
 
 def points(assessment: Assessment) -> list[Point]:
@@ -66,18 +68,22 @@ def _welfare(assessment: Assessment) -> Iterator[Point]:
     last_day = pd.Timestamp(assessment.scoring.scores.period.iloc[-1]).date()
     for gap in assessment.health[assessment.health.cause == "welfare"].itertuples():
         if pd.isna(gap.end):
-            yield Point("Check on the resident", f"There has been no sign of life since {moment(gap.start)}.")
+            yield Point(
+                "welfare", "Check on the resident", f"There has been no sign of life since {moment(gap.start)}."
+            )
         elif last_day - gap.end.date() <= RECENT:
-            yield Point("Unexplained silence", f"Nothing stirred from {moment(gap.start)} to {moment(gap.end)}.")
+            yield Point(
+                "silence", "Unexplained silence", f"Nothing stirred from {moment(gap.start)} to {moment(gap.end)}."
+            )
 
 
 def _vitals(assessment: Assessment) -> Iterator[Point]:
     if assessment.vitals and len(alarms := assessment.vitals.findings.query("verdict == 'alarm'")):
         signals = listed(alarms.signal.astype("str").unique())
-        yield Point("Vital signs", f"Alarms on {signals}; the last at {moment(alarms.time.max())}.")
+        yield Point("vitals", "Vital signs", f"Alarms on {signals}; the last at {moment(alarms.time.max())}.")
 
 
-def _standing_declines(assessment: Assessment) -> pd.DataFrame:
+def standing_declines(assessment: Assessment) -> pd.DataFrame:
     """The declines that no later improvement has made good."""
     changes = assessment.changes
     now = changes.groupby("item").after.transform("last")
@@ -85,18 +91,18 @@ def _standing_declines(assessment: Assessment) -> pd.DataFrame:
 
 
 def _declines(assessment: Assessment) -> Iterator[Point]:
-    declines = _standing_declines(assessment)
+    declines = standing_declines(assessment)
     if len(declines):
         steps = [f"{_titles(assessment, rows.item)} since {date(since)}" for since, rows in declines.groupby("since")]
-        yield Point("Lasting decline", f"Less independent in {'; '.join(reversed(steps))}.")
+        yield Point("decline", "Lasting decline", f"Less independent in {'; '.join(reversed(steps))}.")
 
 
 def _help(assessment: Assessment) -> Iterator[Point]:
     """Items below independence with no lasting decline behind them: new, or so from the start."""
     latest, items = assessment.latest, assessment.scoring.knowledge.items
     below = [item for item, level in latest.level.dropna().items() if level < items[item].top]
-    if below := [item for item in below if item not in set(_standing_declines(assessment).item)]:
-        yield Point("Not independent", f"On {date(assessment.day)}: {_titles(assessment, below)}.")
+    if below := [item for item in below if item not in set(standing_declines(assessment).item)]:
+        yield Point("dependent", "Not independent", f"On {date(assessment.day)}: {_titles(assessment, below)}.")
 
 
 def _disagreements(assessment: Assessment) -> Iterator[Point]:
@@ -105,7 +111,7 @@ def _disagreements(assessment: Assessment) -> Iterator[Point]:
     differ = recent[(recent.sensor_level != recent.reported_level).fillna(False)]
     for row in differ.drop_duplicates("item", keep="last").itertuples():
         text = f"For {_titles(assessment, [row.item])} on {date(row.period)}, {row.note}."
-        yield Point("Report and sensors disagree", text)
+        yield Point("disagreement", "Report and sensors disagree", text)
 
 
 def _early_signs(assessment: Assessment) -> Iterator[Point]:
@@ -114,21 +120,23 @@ def _early_signs(assessment: Assessment) -> Iterator[Point]:
         if row.level == items[item].top and row.soft != str(row.level) and "report" not in row.source:
             how = "slowly or unsteadily" if "wearables" in row.source else "in company as well as alone"
             text = f"{items[item].title} is still independent, but is done {how} (soft score {row.soft})."
-            yield Point("Early sign", text)
+            yield Point("early_sign", "Early sign", text)
 
 
 def _repairs(assessment: Assessment) -> Iterator[Point]:
     health = assessment.health
     for gap in health[health.end.isna()].rename(columns={"items": "affected"}).itertuples():
         if gap.cause == "outage":
-            yield Point("The sensors are down", f"Nothing has been heard since {moment(gap.start)}.")
+            yield Point("outage", "The sensors are down", f"Nothing has been heard since {moment(gap.start)}.")
         elif gap.cause == "overlong":
             text = (
                 f"“{gap.sensor}” has been on since {moment(gap.start)}: the resident has not got up, or it has stuck."
             )
-            yield Point("Check on the resident", text)
+            yield Point("welfare", "Check on the resident", text)
         elif gap.cause == "away":
-            yield Point("Away", f"The resident is assumed away since {moment(gap.start)}. Days away get no score.")
+            yield Point(
+                "away", "Away", f"The resident is assumed away since {moment(gap.start)}. Days away get no score."
+            )
         elif pd.notna(gap.sensor):
             effect = (
                 f"This bears on {_titles(assessment, gap.affected.split(', '))}."
@@ -136,14 +144,18 @@ def _repairs(assessment: Assessment) -> Iterator[Point]:
                 else "No score depends on it."
             )
             yield Point(
+                "repair",
                 "Check a sensor",
                 f"“{gap.sensor}” {FAULTS.get(gap.cause, gap.cause)} since {moment(gap.start)}. {effect}",
+                gap.sensor,
             )
 
 
 def _no_score(assessment: Assessment) -> Iterator[Point]:
     scores = assessment.scoring.scores
     if not (scores.status == "assessed").any():
-        yield Point("No score", "No item could be assessed on any day. The table below says what each one needs.")
+        yield Point(
+            "no_score", "No score", "No item could be assessed on any day. The table below says what each one needs."
+        )
     elif pd.Timestamp(scores.period.iloc[-1]) - pd.Timestamp(assessment.day) > pd.Timedelta(days=1):
-        yield Point("Old scores", f"The sensors have given no score since {date(assessment.day)}.")
+        yield Point("no_score", "Old scores", f"The sensors have given no score since {date(assessment.day)}.")

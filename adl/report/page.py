@@ -1,5 +1,6 @@
 """The report: one HTML file, with no script and nothing to fetch."""
 
+from functools import cache
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
@@ -18,40 +19,50 @@ MOST_ROWS = 60  # of a list that can grow with the recording; the CSV has them a
 SOURCES = {"ambient": "home sensors", "wearables": "wearables", "report": "carer’s report"}
 
 
-def page(assessment: Assessment) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
+@cache
+def templates(*packages: str) -> jinja2.Environment:
+    """The report's templates, after those of any other packages."""
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(package) for package in (*packages, "adl.report")]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"date": attention.date, "moment": attention.moment, "listed": attention.listed}
-    templates.tests["given"] = pd.notna
+    environment.filters |= {"date": attention.date, "moment": attention.moment, "listed": attention.listed}
+    environment.tests["given"] = pd.notna
+    return environment
+
+
+def page(assessment: Assessment) -> str:
     scoring, latest = assessment.scoring, assessment.latest
     weeks = weekly(scoring.scores)
     distribution = total_distribution(latest.reset_index(), assessment.scale)
-    return templates.get_template("report.html").render(
-        assessment=assessment,
-        first_day=scoring.scores.period.iloc[0],
-        last_day=scoring.scores.period.iloc[-1],
-        points=attention.points(assessment),
-        total=assessment.totals.set_index("period").loc[assessment.day],
-        distribution=distribution.loc[distribution.probability >= 0.005, ["points", "probability"]]
-        .to_records(False)
-        .tolist(),
-        rows=[_item_row(assessment, item, row) for item, row in latest.iterrows()],
-        titles={name: item.title for name, item in scoring.knowledge.items.items()},
-        trend=charts.trend(assessment),
-        weeks=[(week, rows.to_dict("records")) for week, rows in weeks.groupby("week")],
-        changes=assessment.changes.to_dict("records"),
-        days=charts.day_by_hour(assessment),
-        health=assessment.health.iloc[::-1].to_dict("records"),
-        signals=charts.vital_signs(assessment.vitals) if assessment.vitals else [],
-        knowledge=_knowledge_files(assessment),
-        version=version("eventcalc"),
-        charts=charts,
-        most_rows=MOST_ROWS,
+    return (
+        templates()
+        .get_template("report.html")
+        .render(
+            assessment=assessment,
+            first_day=scoring.scores.period.iloc[0],
+            last_day=scoring.scores.period.iloc[-1],
+            points=attention.points(assessment),
+            total=assessment.totals.set_index("period").loc[assessment.day],
+            distribution=distribution.loc[distribution.probability >= 0.005, ["points", "probability"]]
+            .to_records(False)
+            .tolist(),
+            rows=[_item_row(assessment, item, row) for item, row in latest.iterrows()],
+            titles={name: item.title for name, item in scoring.knowledge.items.items()},
+            trend=charts.trend(assessment),
+            weeks=[(week, rows.to_dict("records")) for week, rows in weeks.groupby("week")],
+            changes=assessment.changes.to_dict("records"),
+            days=charts.day_by_hour(assessment),
+            health=assessment.health.iloc[::-1].to_dict("records"),
+            signals=charts.vital_signs(assessment.vitals) if assessment.vitals else [],
+            knowledge=_knowledge_files(assessment),
+            version=version("eventcalc"),
+            charts=charts,
+            most_rows=MOST_ROWS,
+        )
     )
 
 

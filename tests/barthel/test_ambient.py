@@ -79,7 +79,7 @@ def test_an_unavailable_sensor_never_changes_a_level(days, sensor):
     for period in scores.period.unique():
         assert levels(scores, period).items() <= HELPED.items()
     if sensor == "bed":
-        assert row(scores, "transfer").note == "bed unavailable since 2025-01-08 12:00"
+        assert "bed unavailable since 2025-01-08 12:00" in row(scores, "transfer").note
         assert levels(scores)["toilet_use"] == 1
 
 
