@@ -28,7 +28,8 @@ class Reasoner(Reasons):
             (each for each in ended[:BRANCHES] if each[0] in shown), key=lambda each: each[0]
         ):
             time = self.probe.time(at)
-            because = self._causes_of_end(value, at, back + 1) if back < self.depth else []
+            further = back + 1 if at == ended[0][0].moment else self.depth
+            because = self._causes_of_end(value, at, further) if back < self.depth else []
             found.append(
                 Reason("ended", f"{show(value)} ended just after {when(time)}", probability, time, because=because)
             )
@@ -75,6 +76,8 @@ class Reasoner(Reasons):
         )
         if matches(goal, "holdsAt", 2) and back < self.depth:
             found += self._not_begun(goal, moment, back)
+        elif not found and not back and not self._change(goal):
+            found.append(Reason("note", "no rule or fact gives it then"))
         return found
 
     def _too_short(self, holds: Term, moment: int, back: int) -> list[Reason]:
@@ -135,7 +138,7 @@ class Reasoner(Reasons):
             reason = citing(rule.clause, self.probe.chances([way.literal], moment)[0], self.probe.time(moment))
             reason.kind = "unmet"
             reason.because = [Reason("note", note)] * bool(note)
-            reason.because += self._shortfall(way, moment, back, bool(rule.clause.weights))
+            reason.because += self._shortfall(way, moment, self.depth if found else back, bool(rule.clause.weights))
             found.append(reason)
         more = len(ways) - len(found) + rules - len(tried)
         return found + [Reason("note", f"and {count(more, 'more rule')}")] * (more > 0)

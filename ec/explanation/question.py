@@ -27,7 +27,8 @@ from ec.runtime.series import Series
 from ec.syntax.program import Knowledge
 from ec.syntax.terms import Var, is_ground, matches
 
-NEGLIGIBLE = 1e-12
+NEAR_PEAK = 0.999  # a probability that creeps up to 1 is explained where it gets there
+NEAR_ZERO = 0.1
 
 
 def explain(
@@ -115,8 +116,8 @@ class _Question:
             return None if query.time is None else stream.query_times[query.time]
         rows = tabulate(probe.step, series)
         if len(rows) and rows["probability"].max() > 0:
-            peaks = np.flatnonzero(rows["probability"] >= rows["probability"].max() * (1 - NEGLIGIBLE))
-            self.notes.append("This is when it is first at its most probable; --at picks another time.")
+            peaks = np.flatnonzero(rows["probability"] >= rows["probability"].max() * NEAR_PEAK)
+            self.notes.append("This is when it first reaches its peak; --at picks another time.")
             return int(stream.timeline.calendar.numbers(rows["time"].iloc[peaks[:1]])[0])
         self.notes.append("It never holds.")
         reasoner, goal = Reasoner(probe, 0), self.statements.timing.at(query.goal, NOW)
@@ -138,10 +139,11 @@ class _Question:
         probe.store([asked.now])
 
         reasoner, goal = Reasoner(probe, depth), asked.goal
-        why = reasoner.why(goal, moment) if probability > 0 else []
-        ended = reasoner.endings(goal, moment) if probability < 1 - NEGLIGIBLE else []
-        why_not = reasoner.why_not(goal, moment) if probability < 0.5 else []
-        ended = [each for each in ended if probability < 0.5 or (each.probability or 0) > 0.01]
+        # The side of the story that the probability favours is told in full, the other in brief.
+        for_it, against = (depth - 1, 0) if probability < NEAR_ZERO else (0, depth - 1)
+        why = reasoner.why(goal, moment, for_it) if probability > 0 else []
+        ended = reasoner.endings(goal, moment, against) if probability < 1 - NEAR_ZERO / 10 else []
+        why_not = reasoner.why_not(goal, moment, against) if probability < 0.5 else []
         if not probability and not ended and (last := last_true(probe.history(asked.now), 0, moment)) is not None:
             self.notes.append(
                 f"It last {'held until' if asked.lasting else 'could hold at'} {when(probe.time(last + asked.lasting))}."

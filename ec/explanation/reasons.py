@@ -19,7 +19,7 @@ from ec.syntax.terms import Term, Var, indicator, matches, operands, show
 
 BRANCHES = 3  # moments, or rules, shown for the query; further down it is one fewer for each step back in time
 MOST_GOALS = 120  # that are opened in one explanation
-MINOR = 0.05  # a cause with less than this share of the strongest is only counted
+MINOR = 0.1  # a cause with less than this share of the strongest is only counted
 
 
 @dataclass
@@ -43,7 +43,10 @@ def citing(clause: Clause, probability: float | None = None, time: Any = None) -
 
 
 class Reasons(Attempts, ABC):
-    """`back` counts the steps back in time that led to a goal. At `depth` of them, fluents are no longer opened."""
+    """`back` counts the steps back in time that led to a goal. At `depth` of them, fluents are no longer opened.
+
+    Of several causes, only the strongest is followed further back.
+    """
 
     def __init__(self, probe: Probe, depth: int) -> None:
         super().__init__(probe)
@@ -122,7 +125,7 @@ class Reasons(Attempts, ABC):
         for probability, (rule, way) in sorted(zip(chances, fired, strict=True), key=lambda each: -each[0]):
             if probability > MINOR * max(chances) and len(found) < max(1, BRANCHES - back):
                 found.append(citing(rule.clause, probability, self.probe.time(moment)))
-                found[-1].because = self._met(way.conditions, moment, back)
+                found[-1].because = self._met(way.conditions, moment, back if len(found) == 1 else self.depth)
         return found
 
     def _met(self, conditions: tuple[Condition, ...], moment: int, back: int, brief: bool = False) -> list[Reason]:
@@ -175,7 +178,8 @@ class Reasons(Attempts, ABC):
                 )
             else:
                 text = f"{show(value)} began just after {when(time)}"
-                found.append(Reason("began", text, probability, time, because=self.why(initiated, at, back + 1)))
+                because = self.why(initiated, at, back + 1 if at == began[0].moment else self.depth)
+                found.append(Reason("began", text, probability, time, because=because))
         if len(began) > len(shown):
             found.append(Reason("note", f"it may also have begun at {count(len(began) - len(shown), 'other time')}"))
         if len(began) == 1 and began[0].probability == 1 and (renewals or not back):
