@@ -6,6 +6,7 @@
 
 :- setting(least_days/1), setting(visit_gap/1), setting(repeat_discount/1), setting(close_rule/2).
 :- setting(rate_weight/2), setting(longest_pause/1), setting(worst_healthy/2), setting(few_silences/1).
+:- setting(least_strays/1).
 :- setting(daily_weight/1), setting(may_stay_on/2), setting(duration_weight/1), setting(unavailable_after/1).
 
 % A sensor is checked only if it fired on this many days of the training log.
@@ -32,8 +33,8 @@ daily_weight(0.3).
 rate_weight(active, 4).
 rate_weight(clock, 2).
 
-% When the whole home is quiet, the clock stops after this long.
-longest_pause(10 h).
+% When all the others are quiet for longer than this, the time is not counted.
+longest_pause(12 h).
 
 % ---- trust, which `ec faults learn` works out for each sensor
 
@@ -43,6 +44,11 @@ worst_healthy(all, 6).
 
 % The longest of few silences says little. With N silences of over an hour, the rate rule keeps N / (N + 2).
 few_silences(2).
+
+% ---- company
+
+% However regular a sensor was in training, allow it this share of firings in other company.
+least_strays(0.04).
 
 % ---- duration
 

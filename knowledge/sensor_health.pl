@@ -15,6 +15,7 @@
 % To change a setting, put your own fact in a file and pass it with --knowledge.
 
 :- setting(fails_every/2), setting(comes_back/2), setting(settles/1), setting(misplaced/3), setting(alone_share/2).
+:- setting(routine_changes/1).
 :- setting(unreachable_though_working/1), setting(alarm_above/1), setting(suspect_above/1), setting(clear_below/1).
 
 % ---- Alarms: thresholds on the probability of any fault, from the evidence so far
@@ -70,6 +71,9 @@ misplaced(moved, neighbour, 0.7).
 misplaced(moved, company, 0.6).
 misplaced(spurious, company, 0.5).
 
+% A working sensor's miss may be a change of routine, so one makes `moved` at most this many times as likely.
+routine_changes(5).
+
 % The share of stray firings with nothing else going on.
 alone_share(ok, 0.5).
 alone_share(moved, 0.35).
@@ -92,7 +96,8 @@ spoils(Health, Rule, 0) :- working(Health), not misplaced(Health, Rule, _).
 % likelihood(What, Health, P of the check, Likelihood). What is not listed cannot happen.
 likelihood(fired, Health, _, 1) :- working(Health).
 likelihood(missed, silent, _, 1).
-likelihood(missed, Health, Sure, P) :- spoils(Health, neighbour, Share), P is 1 - Sure * (1 - Share).
+likelihood(missed, Health, Sure, P) :-
+    spoils(Health, neighbour, Share), routine_changes(Most), P is min(1 - Sure * (1 - Share), Most * (1 - Sure)).
 likelihood(met, Health, _, P) :- spoils(Health, neighbour, Share), P is 1 - Share.
 likelihood(idle, silent, _, 1).
 likelihood(idle, Health, Sure, P) :- working(Health), P is 1 - Sure.

@@ -6,7 +6,7 @@ import numpy as np
 
 from ec.runtime.jit import launch
 from fault.sensors.model import Habits, weight
-from fault.sensors.recording import HOUR, MINUTE, NEVER, as_spans, firsts, latest, within
+from fault.sensors.recording import HOUR, NEVER, as_spans, firsts, latest, within
 from fault.sensors.scene import NEARBY, SLOT, Conduct, Scene
 from fault.sensors.setup import Setup
 
@@ -15,7 +15,6 @@ FIRED, MISSED, IDLE, MET, HELD, USUAL, STRAY, ALONE, UNAVAILABLE, REPLACED = ran
 NO_RULE = -1
 GRAIN = 0.25  # weight that builds up with time is passed on in lumps of this size
 HEAVIEST = 20  # of one check, so that no probability rounds to 1
-LOOK = 2 * MINUTE  # a sensor's company is judged once in this time
 
 
 class Checks(NamedTuple):
@@ -95,7 +94,7 @@ class Watch:
         """Each slot in which others were active, the clock time that it adds to the wait, and whether it was on."""
         time = self.scene.activity(self.name)
         since = np.maximum(np.append(-NEVER, time)[:-1], latest(self.resets, time, self.scene.recording.start))
-        waited = np.minimum(time - since, self.setup.time("longest_pause"))
+        waited = np.where(time - since > self.setup.time("longest_pause"), 0, time - since)
         seen = ~within(time, self.blind)
         time = time[seen]
         on = self.conduct.is_on(time) & (latest(self.replaced, time) < latest(self.conduct.began, time))
@@ -148,11 +147,11 @@ class Watch:
         rule = self.habits.company
         assert rule
         firings, stray = self.scene.company(self.name, rule)
-        judged = firsts(firings // LOOK) & (firings + NEARBY <= self.scene.recording.end)
+        judged = self.scene.looks(self.name, firings) & (firings + NEARBY <= self.scene.recording.end)
         judged &= ~within(firings, self.scene.blind)
         firings, what = firings[judged], np.where(stray[judged], STRAY, USUAL)
         what[what == STRAY] += self.scene.alone(self.name, firings[what == STRAY])
-        return Checks.of(firings + NEARBY, what, rule.strays, number)
+        return Checks.of(firings + NEARBY, what, max(rule.strays, self.setup.setting("least_strays")), number)
 
 
 def hours_between(checks: Checks, start: int) -> np.ndarray:

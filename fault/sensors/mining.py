@@ -4,7 +4,7 @@ from itertools import permutations
 
 import numpy as np
 
-from fault.sensors.evidence import LOOK, Watch
+from fault.sensors.evidence import Watch
 from fault.sensors.model import Company, Daily, Duration, Follows, Habits, Rate, Trigger, Trust, weight
 from fault.sensors.recording import DAY, HOUR, NEVER, OFF, ON, READING, SECOND, Recording, firsts, latest
 from fault.sensors.scene import SLOT, Scene, separate
@@ -17,6 +17,7 @@ MOST_FOLLOWS, CANDIDATES = 10, 60
 LEAST_GAIN = 0.02  # a further rule must add this share to the evidence that a dead sensor would draw
 CHOICE_FIRINGS = 25_000  # rules are chosen on the latest firings, then counted on all
 DAILY_HOURS, DAILY_CONFIDENCE, MOST_DAILY = (2, 3, 4, 6), 0.9, 4
+MUTUAL = 0.8
 LEAST_JUDGED, MOST_COMPANIONS, RUN, USELESS = 20, 8, 20, 0.6
 
 
@@ -41,7 +42,7 @@ def mine(
     for name, own in habits.items():
         own.company = _company(scene, name)
     scene = Scene(recording, habits, {}, blind, empty)
-    candidates = _Candidates(scene)
+    candidates, unclosed = _Candidates(scene), 0
     for name, own in habits.items():
         # A silence that the log never ends, or that a replacement ends, may be a fault. Nothing is learned from it.
         changes = recording.when(name, OFF, ON, READING)
@@ -50,13 +51,18 @@ def mine(
         own.follows = candidates.best(watch)
         own.daily = _daily(watch)
         _calibrate(watch)
+        unclosed = max(unclosed, _longest_unclosed(watch))
+    # A log that loses one sensor's OFF can lose any other's.
+    for own in habits.values():
+        if own.duration:
+            own.duration = own.duration._replace(longest=max(own.duration.longest, unclosed))
     return habits, unchecked
 
 
 def _company(scene: Scene, name: str) -> Company | None:
     """Enough companions to cover each firing twice, so that losing one does not make the sensor look lost."""
     firings = separate(scene.recording.when(name, ON))
-    firings = firings[firsts(firings // LOOK)]
+    firings = firings[scene.looks(name, firings)]
     others = [other for other in scene.recording.names if other != name]
     if len(firings) < LEAST_JUDGED or not others:
         return None
@@ -72,6 +78,12 @@ def _company(scene: Scene, name: str) -> Company | None:
         cover += beside[chosen[-1]]
     if not chosen:
         return None
+    # A rarely used neighbour is company too, if this sensor is usually beside it.
+    for number in np.flatnonzero(beside.any(axis=1)).tolist():
+        theirs = scene.trigger(("on", others[number]))[1]
+        if number not in chosen and len(theirs) and scene.beside(theirs, [name]).mean() >= MUTUAL:
+            chosen.append(number)
+            cover += beside[number]
     # Strays come in runs, and a companion may fail unnoticed: allow for the worst of both.
     in_runs = (np.convolve(cover == 0, np.ones(RUN), "valid").max() - 1) / RUN
     bereft = max(np.mean(cover == beside[other]) for other in chosen)
@@ -182,6 +194,14 @@ def _calibrate(watch: Watch) -> None:
     worst = (rules * broken + totals(time, watch.rate_weights(waited))).max()
     both = min(1, setting("worst_healthy", "all") / max(worst, 1e-9))
     habits.trust = Trust(round(rules * both, 2), round(both * silences / (silences + setting("few_silences")), 2))
+
+
+def _longest_unclosed(watch: Watch) -> int:
+    """The longest spell that ended in another ON."""
+    time, waited, on = watch.waiting()
+    began, ended, _ = watch.conduct
+    spells = np.bincount(np.searchsorted(began, time[on], "right") - 1, waited[on], len(began))
+    return _rounded(spells[np.isin(ended, began) & (ended > began)].max(initial=0))
 
 
 def _rounded(micros: float) -> int:

@@ -113,6 +113,9 @@ class Recording:
         ends = np.cumsum(np.bincount(self.sensor, minlength=len(self.names)))
         return dict(zip(self.names, np.split(order, ends)[:-1], strict=True))
 
+    def index(self, name: str) -> int:
+        return self.names.index(name) if name in self.names else -1
+
     def rows(self, name: str) -> np.ndarray:
         return self._rows.get(name, np.empty(0, np.intp))
 

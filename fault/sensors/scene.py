@@ -29,6 +29,8 @@ PAUSE = MINUTE  # firings closer together than this are one
 NEARBY = 30 * SECOND  # company is what fires this close; also the shortest window of a rule
 PASSAGE = MINUTE  # the longest time between the two sensors of a `then`
 SLOT = 5 * MINUTE  # the unit of active time
+SOLO = 60 * MINUTE  # a sensor that has been the only one to fire for this long is no witness
+LOOK = 2 * MINUTE  # a sensor's company is judged at most once in this time
 RECENT_SENSORS = 3  # the last few to fire are company too, however long ago
 RELIABLE = 0.2  # if a healthy sensor strays less than this, its stray firings are not believed
 
@@ -75,6 +77,7 @@ class Scene:
         empty: np.ndarray,
     ) -> None:
         self.recording, self.habits, self.muted, self.blind = recording, habits, muted, blind
+        self.empty = empty
         self._trusted = (recording.says <= ON) & ~within(recording.time, np.concatenate([blind, empty]))
         for name, spans in muted.items():
             rows = recording.rows(name)
@@ -118,6 +121,12 @@ class Scene:
             self._company[name] = firings, stray
         return self._company[name]
 
+    def looks(self, name: str, firings: np.ndarray) -> np.ndarray:
+        """Which firings to judge. Those with no other sensor's firing between them are one stay, judged hourly."""
+        times, sensors = self._turns
+        others = np.searchsorted(times[sensors != self.recording.index(name)], firings)
+        return firsts(firings // LOOK) & (firsts(others) | firsts(firings // SOLO))
+
     def alone(self, name: str, firings: np.ndarray) -> np.ndarray:
         """Whether no other sensor fired near each firing."""
         everyone, own = self._present.time, self._present.time[self._present.rows(name)]
@@ -128,7 +137,7 @@ class Scene:
 
     @cached_property
     def _believed(self) -> Recording:
-        """The rows that may count against other sensors."""
+        """The rows that may count against other sensors: not strays, and not those of a sensor firing on its own."""
         believed = np.ones(len(self._present.time), bool)
         for name, habits in self.habits.items():
             if habits.company and habits.company.strays < RELIABLE:
@@ -136,6 +145,9 @@ class Scene:
                 rows = self._present.rows(name)
                 doubted = np.append(False, stray)[np.searchsorted(firings, self._present.time[rows], "right")]
                 believed[rows[doubted]] = False
+        time = self._present.time[believed]
+        turns = firsts(self._present.sensor[believed])
+        believed[believed] = time - time[turns][np.cumsum(turns) - 1] <= SOLO
         return self._present.where(believed)
 
     def _witness(self, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -184,8 +196,7 @@ class Scene:
     def activity(self, name: str) -> np.ndarray:
         """A time in each slot in which some other sensor fired."""
         time, sensor, second = self._slots
-        if name in self.recording.names:
-            time = np.where(sensor == self.recording.names.index(name), second, time)
+        time = np.where(sensor == self.recording.index(name), second, time)
         return time[time + NEARBY <= self.recording.end] + NEARBY
 
     def days(self, name: str, start: int, length: int) -> tuple[np.ndarray, np.ndarray]:
@@ -194,7 +205,9 @@ class Scene:
         since = clock.local(self.activity(name)) - start
         days, slots = np.unique((since // DAY)[since % DAY < length], return_counts=True)
         opens = days[slots >= length // (12 * SLOT)] * DAY + start
-        return clock.from_local(opens), clock.from_local(opens + length)
+        opens, closes = clock.from_local(opens), clock.from_local(opens + length)
+        at_home = ~overlapping(opens, closes, self.empty)
+        return opens[at_home], closes[at_home]
 
 
 def separate(firings: np.ndarray) -> np.ndarray:

@@ -170,10 +170,9 @@ def hindsight(
 
 
 def start_of_case(course: Course, row: int, setup: Setup) -> int:
-    """The row from which to look into the trouble at `row`: where the sensor was last in the clear, and then some."""
+    """The row from which to look into the trouble at `row`: well before any alarm that is open then."""
     troubled = course.stretches(setup.setting("alarm_above"), setup.setting("clear_below"))
-    begun = troubled[(troubled[:, 0] <= row) & (row < troubled[:, 1]), 0]
-    return max([int(begun[0] if len(begun) else row) - LOOK_BACK, *troubled[troubled[:, 1] <= row, 1].tolist()])
+    return min([row, *troubled[troubled[:, 1] > row, 0].tolist()]) - LOOK_BACK
 
 
 def _raise_alarms(found: list[Findings], setup: Setup) -> None:
