@@ -46,7 +46,8 @@ thing_for(shower, bathing).
 thing_for(bath, bathing).
 
 % Recognised activities, by the names that label files commonly give them.
-activity_for(A, feeding) :- member(A, [eat, eating, eat_breakfast, eat_lunch, eat_dinner, having_breakfast, having_lunch, having_dinner]).
+activity_for(A, feeding) :-
+    member(A, [eat, eating, eat_breakfast, eat_lunch, eat_dinner, having_breakfast, having_lunch, having_dinner]).
 activity_for(A, bathing) :- member(A, [bathe, bathing, shower, showering, take_shower, having_shower]).
 activity_for(A, grooming) :- member(A, [groom, grooming, personal_hygiene, brush_teeth, brushing_teeth, shaving]).
 activity_for(A, dressing) :- member(A, [dress, dressing, get_dressed, changing_clothes]).
@@ -143,7 +144,8 @@ expires(room=Room, D, renewed) :- placed(_, Room), duration(walk, D).
 % ---- The items
 
 does(Item, T) :- thing_for(Thing, Item), sensor_object(S, Thing), acts(S, T).
-does(Item, T) :- happensAt(recognised(Activity), T), activity_for(Activity, Item), may_do(Item, T), not holdsAt(absent, T).
+does(Item, T) :-
+    happensAt(recognised(Activity), T), activity_for(Activity, Item), may_do(Item, T), not holdsAt(absent, T).
 may_do(feeding, T) :- not (sensor_object(S, bed), sitting_on(S, T)).
 may_do(Item, T) :- activity_for(_, Item), not holdsAt(resting, T).
 
@@ -164,7 +166,8 @@ does(transfer, T) :- leaves_room(Room, T), duration(settled, D), heldFor(settled
 initiatedAt(last_touched=Room, T) :- touches(Room, T).
 initiatedAt(stairs_passed, T) :- stair_sensor(S), acts(S, T).
 terminatedAt(stairs_passed, T) :- touches(_, T).
-does(stairs, T) :- touches(Room, T), holdsAt(stairs_passed, T), holdsAt(last_touched=Before, T), across_stairs(Before, Room).
+does(stairs, T) :-
+    touches(Room, T), holdsAt(stairs_passed, T), holdsAt(last_touched=Before, T), across_stairs(Before, Room).
 does(stairs, T) :- stair_sensor(S), acts(S, T), not across_stairs(_, _).
 
 % One episode for a burst of readings. A new one can start when somebody comes or goes.
@@ -184,7 +187,8 @@ initiatedAt(in_doorway, T) :- front_door(S), fires(S, T).
 expires(in_doorway=true, D, renewed) :- duration(doorway, D).
 
 % The resident is indoors and away from the door, whose own room is watched and has been still.
-porch_sensor(S) :- front_door(Door), sensor(Door, _, Room), Room \= unknown, sensor(S, motion, Room), not stair_sensor(S).
+porch_sensor(S) :-
+    front_door(Door), sensor(Door, _, Room), Room \= unknown, sensor(S, motion, Room), not stair_sensor(S).
 initiatedAt(far_from_door, T) :- acts(S, T), not porch_sensor(S), surely_resident(T), not holdsAt(near_door, T).
 terminatedAt(far_from_door, T) :- initiatedAt(near_door, T).
 initiatedAt(near_door, T) :- (porch_sensor(S) ; front_door(S)), happensAt(on(S), T).

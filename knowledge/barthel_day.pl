@@ -40,7 +40,8 @@ doubt(usual, 0.03).
 doubt(gap, 0.12).
 P::doubted(Item, T) :- sensing(T), holdsAt(seen(Item, alone), T), not holdsAt(gap(Item), T), doubt(usual, P).
 P::doubted(Item, T) :- sensing(T), holdsAt(seen(Item, alone), T), holdsAt(gap(Item), T), doubt(gap, P).
-doubted(Item, T) :- sensing(T), holdsAt(seen(Item, accompanied), T), not holdsAt(proven(Item), T).
+doubted(Item, T) :-
+    sensing(T), holdsAt(seen(Item, accompanied), T), not holdsAt(proven(Item), T), not holdsAt(gap(Item), T).
 
 % Doing it alone supports independence.
 manages(Item, T) :- sensing(T), holdsAt(seen(Item, alone), T), not doubted(Item, T).

@@ -30,7 +30,8 @@ glimpsed(T) :- looks_like(Event, _), happensAt(Event, T).
 in(Posture, T) :- holdsAt(posture=Posture, T), glimpsed(T).
 0.04::moves(lying, sitting, T); 0.01::moves(lying, standing, T) :- in(lying, T).
 0.05::moves(sitting, standing, T); 0.01::moves(sitting, lying, T); 0.01::moves(sitting, wheeling, T) :- in(sitting, T).
-0.02::moves(standing, sitting, T); 0.03::moves(standing, walking, T); 0.01::moves(standing, climbing, T) :- in(standing, T).
+0.02::moves(standing, sitting, T); 0.03::moves(standing, walking, T); 0.01::moves(standing, climbing, T) :-
+    in(standing, T).
 0.04::moves(walking, standing, T); 0.01::moves(walking, climbing, T) :- in(walking, T).
 0.02::moves(climbing, standing, T); 0.03::moves(climbing, walking, T) :- in(climbing, T).
 0.05::moves(wheeling, sitting, T) :- in(wheeling, T).

@@ -16,7 +16,8 @@ side(Item, first(Level), T) :- happensAt(at_level(Item, Level), T), not holdsAt(
 
 % run(Item)=days(Side, N): the last N assessed days were all on that side.
 continues(Item, Side, Days, T) :-
-    side(Item, Side, T), holdsAt(run(Item)=days(Side, Before), T), lasting_days(Enough), Before < Enough, Days is Before + 1.
+    side(Item, Side, T), holdsAt(run(Item)=days(Side, Before), T),
+    lasting_days(Enough), Before < Enough, Days is Before + 1.
 happensAt(run_begins(Item), T) :- side(Item, Side, T), Side \= same, not continues(Item, Side, _, T).
 runs(Item, Side, 1, T) :- happensAt(run_begins(Item), T), side(Item, Side, T).
 runs(Item, Side, Days, T) :- continues(Item, Side, Days, T).

@@ -60,9 +60,11 @@ holdsAt(ease_safety=Ease, T) :- holdsAt(speed=Speed, T), holdsAt(balance=Balance
 
 % Between two readings, the chance that a carer comes, goes, steps in or steps back.
 looks(T) :- member(Quantity, [carer, distance]), reads(Event, Quantity, _), happensAt(Event, T).
-0.0005::initiatedAt(company=watching, T); 0.001::initiatedAt(company=helping, T) :- holdsAt(company=nobody, T), looks(T).
+0.0005::initiatedAt(company=watching, T); 0.001::initiatedAt(company=helping, T) :-
+    holdsAt(company=nobody, T), looks(T).
 0.001::initiatedAt(company=nobody, T); 0.001::initiatedAt(company=helping, T) :- holdsAt(company=watching, T), looks(T).
-0.001::initiatedAt(company=nobody, T); 0.0005::initiatedAt(company=watching, T) :- holdsAt(company=helping, T), looks(T).
+0.001::initiatedAt(company=nobody, T); 0.0005::initiatedAt(company=watching, T) :-
+    holdsAt(company=helping, T), looks(T).
 
 holdsAt(carer=absent, T) :- holdsAt(company=nobody, T).
 holdsAt(carer=present, T) :- not holdsAt(company=nobody, T).
@@ -96,7 +98,8 @@ chances(walk, none, high,        [0.00, 0.00, 0.05, 0.95]).
 chances(walk, none, average,     [0.00, 0.00, 0.35, 0.65]).
 chances(walk, none, Ease,        [0.00, 0.00, 0.65, 0.35]) :- member(Ease, [low, unable]).
 chances(walk, Help, high,        [0.00, 0.00, 0.70, 0.30]) :- member(Help, [supervision, physical]).
-chances(walk, Help, Ease,        [0.05, 0.00, 0.90, 0.05]) :- member(Help, [supervision, physical]), member(Ease, [average, low]).
+chances(walk, Help, Ease,        [0.05, 0.00, 0.90, 0.05]) :-
+    member(Help, [supervision, physical]), member(Ease, [average, low]).
 chances(walk, Help, unable,      [0.65, 0.00, 0.35, 0.00]) :- member(Help, [supervision, physical]).
 
 chances(ride, Help, Ease,        [0.05, 0.95, 0.00, 0.00]) :- member(Help, [none, supervision]), ease_value(Ease).
@@ -106,7 +109,8 @@ chances(climb, none, high,       [0.00, 0.05, 0.95, 0.00]).
 chances(climb, none, average,    [0.00, 0.35, 0.65, 0.00]).
 chances(climb, none, Ease,       [0.00, 0.65, 0.35, 0.00]) :- member(Ease, [low, unable]).
 chances(climb, Help, high,       [0.00, 0.70, 0.30, 0.00]) :- member(Help, [supervision, physical]).
-chances(climb, Help, Ease,       [0.08, 0.90, 0.02, 0.00]) :- member(Help, [supervision, physical]), member(Ease, [average, low]).
+chances(climb, Help, Ease,       [0.08, 0.90, 0.02, 0.00]) :-
+    member(Help, [supervision, physical]), member(Ease, [average, low]).
 chances(climb, Help, unable,     [0.90, 0.10, 0.00, 0.00]) :- member(Help, [supervision, physical]).   % carried
 
 ease_value(Ease) :- member(Ease, [high, average, low, unable]).

@@ -56,6 +56,8 @@ def ambient_episodes(
     company = _company(signs, log, knowledge)
     visits = company.rename(columns={"time": "start"}).assign(end=company.groupby("episode").time.shift(-1))
     visits = visits[visits.p_company > knowledge.setting("company", "accompanied_above")].dropna()
+    for gap in overlong.itertuples():
+        visits = visits[(visits.episode != gap.episode) | (visits.end <= gap.start) | (visits.start >= gap.end)]
     affects = pd.DataFrame(sorted(set(program.facts("affects", 2))), columns=["sensor", "item"], dtype="str")
     return Ambient(
         _judged(episodes, company, knowledge), signs, visits[["episode", "start", "end"]], affects, stage, overlong

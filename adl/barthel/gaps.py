@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from adl.barthel.knowledge import Knowledge
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from fault.sensors import Rules
 
 COLUMNS = ["episode", "sensor", "cause", "start", "end", "open", "probability", "story"]
+IN_WORDS = {"away": "away from home", "welfare": "no sign of life", "overlong": "on without a break"}
 
 
 class Health(NamedTuple):
@@ -63,12 +65,20 @@ def on_everything(gaps: pd.DataFrame) -> pd.Series:
 
 def describe_gaps(gaps: pd.DataFrame) -> pd.Series:
     """Such as `bed silent since 2025-04-02 07:10`."""
-    cause = gaps.cause.replace(
-        {"away": "away from home", "welfare": "no sign of life", "overlong": "on without a break"}
-    )
+    cause = gaps.cause.replace(IN_WORDS)
     start, end = (gaps[name].astype("str").str[:16] for name in ("start", "end"))
     when = (" since " + start).where(gaps.open.astype(bool), " from " + start + " to " + end)
     return (gaps.sensor + " ").fillna("") + cause + when
+
+
+def believable(log: pd.DataFrame, gaps: pd.DataFrame) -> pd.DataFrame:
+    """One recording's log, with the readings inside each sensor's gaps marked unavailable."""
+    doubtful = np.zeros(len(log), bool)
+    for gap in gaps[gaps.sensor.notna()].itertuples():
+        rows = slice(log.time.searchsorted(gap.start), len(log) if gap.open else log.time.searchsorted(gap.end))
+        doubtful[rows] |= (log.sensor.iloc[rows] == gap.sensor).to_numpy()
+    values = log.value.cat.set_categories(log.value.cat.categories.union(["unavailable"]))
+    return log.assign(value=values.mask(doubtful, "unavailable"), number=log.number.mask(doubtful))
 
 
 def _unavailable(log: pd.DataFrame) -> pd.DataFrame:

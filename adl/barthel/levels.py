@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import ec
-from adl.barthel.gaps import describe_gaps
+from adl.barthel.gaps import describe_gaps, on_everything
 from adl.barthel.knowledge import MOST_LEVELS, Knowledge
 from adl.barthel.streams import arguments_of
 from adl.barthel.wearable import CHANCES
@@ -76,8 +76,11 @@ def _notes(table: pd.DataFrame, windows: Windows, needs: pd.Series) -> pd.Series
     rows = table.index
     number, item = (rows.get_level_values(name) for name in ROW)
     missing = table.status == "not_assessed"
-    gaps = windows.gaps.assign(text=describe_gaps(windows.gaps)).drop_duplicates([*ROW, "text"])
-    gap = ("; " + gaps.text).groupby([gaps.number, gaps.item]).sum().str[2:].reindex(rows)
+    # The latest gap of the item's own sensors is named, or else the latest of the whole home.
+    gaps = windows.gaps.assign(text=describe_gaps(windows.gaps), own=~on_everything(windows.gaps))
+    gaps = gaps.sort_values(["own", "start"]).groupby(ROW).text.agg(["last", "size"]).reindex(rows)
+    more = (" (and " + (gaps["size"] - 1).astype("Int64").astype("str") + " more)").where(gaps["size"] > 1, "")
+    gap = gaps["last"].astype("str") + more
     seen = rows.isin(pd.MultiIndex.from_frame(windows.episodes[ROW]))
     differ = (table.sensor_level != table.reported_level).fillna(False)
     both = (

@@ -11,11 +11,16 @@ import pandas as pd
 
 from adl.activities import recognise
 from adl.barthel import Scoring, changes, score, totals
-from adl.barthel.gaps import describe_gaps, on_everything
+from adl.barthel.gaps import believable, on_everything
 from adl.report.vitals import Vitals, read_vitals
 from ec.errors import InputError
 from ec.readers import Source
 
+STORIES = {
+    "away": "Somebody went out by the front door, and there was no sign of anyone remaining.",
+    "unavailable": "The home's hub could not reach it.",
+    "overlong": "Either the resident did not get up, or the sensor stuck. Nothing in this time counts as helped.",
+}
 logger = logging.getLogger(__name__)
 
 
@@ -99,7 +104,8 @@ def _activities(scoring: Scoring) -> pd.DataFrame:
         return scoring.activities[columns]
     if scoring.sensors is not None:
         try:
-            return recognise(scoring.recording, home=scoring.sensors, knowledge=scoring.knowledge.extra)[columns]
+            log = believable(scoring.recording, scoring.health.gaps)
+            return recognise(log, home=scoring.sensors, knowledge=scoring.knowledge.extra)[columns]
         except InputError as problem:
             logger.warning("The page has no chart of activities: %s.", problem.message)
     return scoring.recording.iloc[:0].assign(start=lambda rows: rows.time, end=lambda rows: rows.time, activity="")[
@@ -116,5 +122,5 @@ def _health(scoring: Scoring) -> pd.DataFrame:
     affected = [", ".join(item for item in items if (sensor, item) in pairs) for sensor in gaps.sensor]
     gaps = gaps.assign(items=np.where(on_everything(gaps), "all", affected))
     gaps = pd.concat([gaps, scoring.health.harmless.assign(items="")]).sort_values("start", ignore_index=True)
-    table = gaps.assign(end=gaps.end.mask(gaps.open), story=gaps.story.fillna(describe_gaps(gaps)))
+    table = gaps.assign(end=gaps.end.mask(gaps.open), story=gaps.story.fillna(gaps.cause.map(STORIES)))
     return table[["sensor", "cause", "start", "end", "probability", "items", "story"]]

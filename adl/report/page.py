@@ -10,6 +10,7 @@ import jinja2
 import pandas as pd
 
 from adl.barthel import explain, total_distribution, weekly
+from adl.barthel.gaps import IN_WORDS
 from adl.barthel.knowledge import STAGES
 from adl.barthel.wearable import CHANCES
 from adl.report import attention, charts
@@ -58,6 +59,7 @@ def page(assessment: Assessment) -> str:
             days=charts.day_by_hour(assessment),
             health=assessment.health.iloc[::-1].to_dict("records"),
             signals=charts.vital_signs(assessment.vitals) if assessment.vitals else [],
+            causes=IN_WORDS,
             knowledge=_knowledge_files(assessment),
             version=version("eventcalc"),
             charts=charts,
