@@ -24,6 +24,7 @@ from ec.live.stepper import UNSTARTED
 from ec.live.window import History, Model, Window
 from ec.readers import zone_named
 from ec.readers.sensors import Wiring
+from ec.readers.values import UNAVAILABLE
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +42,15 @@ class Answer(NamedTuple):
     probability: float
 
 
+class Entity(NamedTuple):
+    """Something to show on a dashboard. With a `device_class` it is a binary sensor, whose state is ON or OFF."""
+
+    name: str
+    state: str | None  # None if it is not known
+    attributes: dict[str, Any]
+    device_class: str = ""
+
+
 class Unrunnable(InputError):
     """The knowledge cannot be run, whatever the event."""
 
@@ -48,12 +58,15 @@ class Unrunnable(InputError):
 class Intake:
     """`add` and `add_reading` take rows in, and `flush` answers for them; the `push` methods do both."""
 
+    sensors: list[str]
+
     def __init__(
         self, identity: object, wiring: Wiring, tz: str | None, lateness: float | str | timedelta, state: Any
     ) -> None:
         self.wiring, self.tz, self.lateness = wiring, tz and zone_named(tz) and tz, seconds_in(lateness)
         self.counts: Counter[str] = Counter()  # of the rows that were taken, repeated, late and refused
         self.values: dict[str, str | float] = {}  # the last from each sensor
+        self.states: dict[str, str | float] = {}  # the same, but for `unavailable`
         self.window: Window | None = None
         self.journal: Journal | None = None
         self.state = None if state is None else State(Path(os.fspath(state)))
@@ -89,7 +102,7 @@ class Intake:
     # Taking rows in
 
     def push_reading(self, time: Any, sensor: str, value: object) -> list[Answer]:
-        """Take a row of a sensor log, and give the answers that are new or revised."""
+        """Take a row of a sensor log, and give the answers that are new or revised. A float is always an amount."""
         self.add_reading(time, sensor, value)
         return self.flush()
 
@@ -99,10 +112,21 @@ class Intake:
         self._add(time, self.read(sensor, value, decimal_comma), receipt, True)
 
     def read(self, sensor: str, value: object, decimal_comma: bool = False) -> Reading:
-        row = reading(sensor, str(value), sensor in self._measuring, decimal_comma)
+        measures = sensor in self._measuring or isinstance(value, float)
+        row = reading(sensor, str(value), measures, decimal_comma)
         if type(row[1]) is float:
             self._measuring.add(sensor)
         return row
+
+    def get_ready(self, time: Any, readings: bool = True) -> None:
+        """Compile now, for times like this one, rather than when the first row comes."""
+        if self.window is None:
+            self._begin(Clock.like(time, self.tz), readings)
+
+    def logged_names(self) -> set[str]:
+        """The names under which the sensors of the table may report."""
+        groups = set(self.wiring.groups.values())
+        return {*(name for name in self.sensors if name not in groups), *self.wiring.groups, *self.wiring.successors}
 
     def _add(self, time: Any, row: Any, receipt: str, is_reading: bool) -> None:
         window = self.window or self._begin(Clock.like(time, self.tz), is_reading)
@@ -197,7 +221,10 @@ class Intake:
     def _taken(self, entries: list[Entry]) -> None:
         if self.readings:
             for entry in entries:
-                self.values[entry[1][0]] = entry[1][1]
+                sensor, value = entry[1]
+                self.values[sensor] = value
+                if value != UNAVAILABLE:
+                    self.states[sensor] = value
 
     def _one_by_one(self, window: Window, entries: list[Entry], error: InputError) -> list[Answer]:
         if len(entries) == 1:
@@ -262,6 +289,9 @@ class Intake:
         recent = {label: value for _, label, value in self.window.published if label not in self.window.model.occurring}
         return self.window.model.shown | recent
 
+    def entities(self) -> list[Entity]:
+        return [Entity("=".join(label), f"{value:.6f}", {}) for label, value in sorted(self.current().items())]
+
     def finish(self) -> list[Answer]:
         """End the stream. The answers so far are then those of `ec.run` in `filter` mode."""
         answers = self.flush()
@@ -299,10 +329,10 @@ class Intake:
         return hashlib.sha256(f"{self._identity}{self.clock.calendar}".encode(errors="replace")).hexdigest()
 
     def _remembered(self) -> dict[str, Any]:
-        return {"values": list(self.values.items()), "measuring": sorted(self._measuring)}
+        return {"values": [*self.values.items()], "states": [*self.states.items()], "measuring": sorted(self._measuring)}
 
     def _recall(self, checkpoint: dict[str, Any]) -> None:
-        self.values = dict(checkpoint["values"])
+        self.values, self.states = dict(checkpoint["values"]), dict(checkpoint["states"])
         self._measuring.update(checkpoint["measuring"])
 
     def _resume(self, state: State) -> Iterator[Answer]:

@@ -138,6 +138,10 @@ class Journal(Ledger):
             self._looked_up = time, last, rows
         return (time, row) in self._looked_up[2]
 
+    def receipts(self) -> list[str]:
+        """Those of the last rows."""
+        return [receipt for *_, receipts in self.entries(self.size - 2**15) for receipt in receipts.split()]
+
     def in_order(self) -> Iterator[tuple[int, Any]]:
         waiting: list[tuple[int, int, Any]] = []
         for number, (time, row, _) in enumerate(self.entries()):

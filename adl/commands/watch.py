@@ -1,0 +1,130 @@
+"""`ec watch`."""
+
+import logging
+import signal
+import sys
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import click
+
+from ec.cli import options
+from ec.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+FORMATS = ("table", "csv", "json", "jsonl")
+_ONLY_WITH_MQTT = ("publish", "ca_file")
+
+
+@click.command()
+@click.argument("knowledge", type=options.FILE, required=False)
+@options.query
+@options.home
+@click.option("--rules", type=options.FILE, metavar="RULES.pl", help="Monitor a home, with rules from `ec faults learn`.")
+@click.option("--scores/--no-scores", default=True, help="Whether a home is given Barthel scores after each midnight.")
+@options.extra_knowledge
+@options.tz
+@click.option("--follow", type=options.FILE, metavar="FILE", help="Read this growing file, not standard input.")
+@click.option("--mqtt", metavar="URL", help="Listen to mqtt://HOST or mqtts://HOST. Set EC_MQTT_PASSWORD for a password.")
+@click.option("--state", type=options.FILE, metavar="DIR", help="Journal events here, and go on from here after a stop.")
+@click.option("--lateness", default="5 min", show_default=True, help="How far behind the latest an event may come.")
+@click.option("--tick", metavar="DURATION", help="On integer time, let a tick pass after each such time of silence.")
+@click.option("--publish", is_flag=True, help="Send the answers to the broker, with Home Assistant's discovery.")
+@click.option("--name", default="home", show_default=True, help="The name under which they are published.")
+@click.option("--ca-file", type=options.FILE, help="The certificate of the authority that signed the broker's.")
+@click.option("--statestream-topic", default="homeassistant", show_default=True, help="The statestream's base_topic.")
+@click.option("--zigbee-topic", default="zigbee2mqtt", show_default=True, help="Zigbee2MQTT's base_topic.")
+@click.option("--discovery-topic", default="homeassistant", show_default=True, help="Home Assistant's discovery prefix.")
+@click.option("--format", "form", type=click.Choice(FORMATS, case_sensitive=False), help="table is the default.")
+@click.option("--out", type=options.FILE, help="Write here instead of standard output; with --state, add to it.")
+def watch(**given: Any) -> None:
+    """Run a knowledge file, or a home's fault monitor and daily scores, on events as they come.
+
+    Events are a CSV with a header on standard input, unless --follow or --mqtt is given. A later row of the output
+    replaces an earlier one for the same time, fluent and value.
+    """
+    _check_call(given)
+    from ec.live.printer import Printer
+
+    out: Path | None = given["out"]
+    form = given["form"] or (out.suffix.lower()[1:] if out and out.suffix.lower()[1:] in FORMATS else "table")
+    if form == "json" and out and given["state"]:
+        raise click.UsageError("a JSON array cannot be added to after a stop; use --format jsonl")
+    with ExitStack() as stack:
+        monitors: list[Any] = []
+
+        def monitor_for(episode: str | None) -> Any:
+            monitors.append(stack.enter_context(_monitor(given, episode)))
+            return monitors[-1]
+
+        source = _source(given, monitor_for)
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            stack.callback(signal.signal, stop, signal.signal(stop, lambda *_: source.stopped.set()))
+        batches = source.batches()
+        stack.callback(batches.close)
+        first = next(batches)  # the knowledge has been read, so it is time to open --out
+        sink = stack.enter_context(out.open("a" if given["state"] else "w", encoding="utf-8")) if out else sys.stdout
+        printer = Printer(sink, form, begun=bool(out) and out.is_file() and sink.tell() > 0)  # type: ignore[union-attr]
+        printer.write(*first)
+        for episode, answers in batches:
+            printer.write(episode, answers)
+        printer.close()
+        for monitor in monitors:
+            monitor.checkpoint()
+        _sum_up(sum((monitor.counts for monitor in monitors), Counter[str]()))
+
+
+def _check_call(given: dict[str, Any]) -> None:
+    if bool(given["knowledge"]) == bool(given["rules"]):
+        raise click.UsageError("give a knowledge file, or --home and --rules, but not both")
+    if given["rules"] and given["queries"]:
+        raise click.UsageError("--query goes with a knowledge file")
+    if given["mqtt"] and given["follow"]:
+        raise click.UsageError("give --mqtt or --follow, not both")
+    for name in _ONLY_WITH_MQTT:
+        if given[name] and not given["mqtt"]:
+            raise click.UsageError(f"--{name.replace('_', '-')} needs --mqtt")
+    inputs = [given[name] for name in ("knowledge", "rules", "home", "follow") if given[name]]
+    if given["out"] and given["out"].resolve() in [path.resolve() for path in (*inputs, *given["extra_knowledge"])]:
+        raise click.UsageError("--out names one of the inputs")
+
+
+def _monitor(given: dict[str, Any], episode: str | None) -> Any:
+    state = given["state"]
+    if state and episode is not None:
+        state = state / f"episode-{quote(episode, safe='')}"
+    shared = {"home": given["home"], "tz": given["tz"], "lateness": given["lateness"], "state": state}
+    if given["rules"]:
+        from adl.live import HomeMonitor
+
+        return HomeMonitor(given["rules"], knowledge=given["extra_knowledge"], scores=given["scores"], **shared)
+    from ec import Monitor
+
+    return Monitor([given["knowledge"], *given["extra_knowledge"]], queries=given["queries"], **shared)
+
+
+def _source(given: dict[str, Any], monitor_for: Any) -> Any:
+    from ec.live.clock import seconds_in
+    from ec.live.lines import Follower, GrowingFile, Pipe
+
+    if not given["mqtt"]:
+        source = GrowingFile(given["follow"]) if given["follow"] else Pipe(sys.stdin.buffer)
+        return Follower(source, monitor_for, given["tick"] and seconds_in(given["tick"]))
+    from ec.live.hubs import Topics
+    from ec.live.listener import Listener
+
+    topics = Topics(*(given[f"{name}_topic"].rstrip("/") for name in Topics._fields))
+    publish = given["name"] if given["publish"] else None
+    return Listener(monitor_for(None), given["mqtt"], topics=topics, publish=publish, ca_file=given["ca_file"])
+
+
+def _sum_up(counts: Counter[str]) -> None:
+    if counts["refused"] and not counts["taken"] + counts["repeated"] + counts["late"]:
+        raise InputError("none of the rows could be used")
+    if counts.keys() - {"taken"}:
+        words = {"taken": "taken", "repeated": "repeated", "late": "too late", "refused": "skipped"}
+        logger.info("Rows: %s.", ", ".join(f"{counts[kind]:,} {word}" for kind, word in words.items() if counts[kind]))
