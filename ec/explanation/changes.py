@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ec.compiler.timeline import merged
 from ec.explanation.probe import Probe
 from ec.prolog.unification import NOW
-from ec.runtime.feed import merged
 from ec.syntax.terms import Term
 
 _ROUNDING = 1e-12

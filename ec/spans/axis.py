@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ec.compiler.stream import Stream
-from ec.runtime.feed import merged
+from ec.compiler.timeline import merged
 from ec.runtime.series import Series
 from ec.spans.profile import Profile, Spans
 
