@@ -7,7 +7,7 @@ import numpy as np
 
 from ec.compiler.shapes import Occurrences
 from ec.compiler.step import Definition, State
-from ec.compiler.timeline import DAY, MINUTE, Timeline
+from ec.compiler.timeline import DAY, MINUTE, Timeline, merged
 from ec.prolog.arithmetic import COMPARISONS, evaluate_column
 from ec.prolog.circuit import FALSE, TRUE, Circuit
 from ec.prolog.unification import NOW, Column, Refusal, origins
@@ -94,7 +94,7 @@ class Columns:
         """A test of the time whose result can change only at these moments."""
         line = self.timeline
         openings = line.moments(slice(None), line.first + (not line.calendar.wall_clock))
-        moments = np.union1d(moments, openings)
+        moments = merged([moments, openings])
         return self._level(moments, test(line.locate(moments)[1]))
 
     def _level_with_edges(self, edges: np.ndarray, test: Callable[[np.ndarray], np.ndarray]) -> int:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ec.compiler.shapes import Occurrences, Shape, as_goal, by_shape, by_value, slots
 from ec.compiler.statements import Query, Row, Statements
-from ec.compiler.timeline import Calendar, Timeline
+from ec.compiler.timeline import Calendar, Timeline, merged
 from ec.errors import InputError, Place
 from ec.prolog.unification import Column, Refusal
 from ec.readers import place_of
@@ -190,7 +190,7 @@ def _add_events(stream: Stream, table: _Table, moments: np.ndarray, meant: Calla
                 for truth in (True, False) if truths is not None else ():
                     if len(said := mine[truths[mine] == truth]):  # type: ignore[index]
                         at = partial(_place_at, table.place_of, said, moments[said])
-                        stream.observations.append(Observation(goal, truth, np.unique(moments[said]), at))
+                        stream.observations.append(Observation(goal, truth, merged([moments[said]]), at))
                 if weights is not None:
                     _add_likelihood(stream, goal, moments[mine], weights[mine], partial(table.place_of, mine[0]))
             found, payloads = found[~seen], [payload[~seen] for payload in payloads]

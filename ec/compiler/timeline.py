@@ -21,6 +21,12 @@ def ranges(starts: np.ndarray, counts: np.ndarray, step: int = 1) -> np.ndarray:
     return np.repeat(starts - offsets * step, counts) + np.arange(counts.sum()) * step
 
 
+def merged(sequences: list[np.ndarray]) -> np.ndarray:
+    """The distinct moments of several sequences, in order. It is quick if each is sorted."""
+    moments = np.sort(np.concatenate(sequences), kind="stable")
+    return moments[np.r_[True, moments[1:] != moments[:-1]]]
+
+
 @dataclass(frozen=True)
 class Calendar:
     """How times are written: as integers, or as stamps that we count in microseconds."""

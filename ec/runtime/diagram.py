@@ -39,7 +39,9 @@ class Grown(Exception):
 
 
 def extended(array: np.ndarray, size: int, fill: float) -> np.ndarray:
-    longer = np.full(size, fill, array.dtype) if fill else np.zeros(size, array.dtype)
+    """A longer copy, which starts on a cache line."""
+    longer = np.full(size + 16, fill, array.dtype) if fill else np.zeros(size + 16, array.dtype)
+    longer = longer[-longer.ctypes.data % 64 // array.itemsize :][:size]
     longer[: len(array)] = array
     return longer
 
@@ -129,7 +131,7 @@ class GrowingDiagram:
             d.sizes[ROOTS] = d.sizes[ROWS] = 0
             self.arrays = d._replace(**_no_roots(size))
             return
-        size = min(size, limit) if full == STATES else size
+        size = min(size, limit + -limit % kernels.LANES) if full == STATES else size
         grown = {name: extended(getattr(d, name), size, fill) for name, (_, fill) in _GROUPS[full].items()}
         if full == NODES:
             grown["table"] = np.zeros(2 * size, np.int32)

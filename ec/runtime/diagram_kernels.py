@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ec.runtime.jit import inlined
+from ec.runtime.jit import in_any_order, inlined
 
 FALSE, TRUE = 0, 1
 DEAD, TEMPLATE = 0, 1  # nodes: a violated constraint, and the whole circuit
 UNKNOWN, AS_NONE, NO_ROOM = -1, -2, -3  # edges not yet followed; the second leads where the edge for "none" does
+LANES = 8  # numbers in a cache line; the room for states is a multiple of it
 FAINT = 1e-100
 LOG_FAINT = math.log(FAINT)
 # Positions in `Diagram.sizes`. The first six count what is in use of the arrays that grow.
@@ -73,6 +74,7 @@ class Block(NamedTuple):
     soft: np.ndarray
     reading_column: np.ndarray
     has_evidence: bool
+    constrained: bool = True  # whether any of that evidence is hard
 
 
 # Growing the diagram
@@ -350,7 +352,7 @@ def row(d: Diagram, state: int, letter: int, keep: bool) -> int:
 def new_row(d: Diagram, slot: int, keep: bool) -> int:
     pour(d, d.root_node[slot], 1.0)
     count = push(d)
-    if count < 0 or not has_room(d, ROWS, d.sizes[STATES], len(d.row_state)):
+    if count < 0 or not has_room(d, ROWS, d.sizes[STATES] + 2 * LANES, len(d.row_state)):
         return NO_ROOM
     slot, start = slot if keep else len(d.root_key), d.sizes[ROWS]
     end, low, high = start, d.sizes[STATES], -1
@@ -361,6 +363,8 @@ def new_row(d: Diagram, slot: int, keep: bool) -> int:
             end += 1
     d.row_first[slot] = -1
     if 0 <= high - low < 2 * (end - start):  # fill in the gaps, so that it can be run as a vector
+        if high - low > 4 * LANES:  # a long one is twice as fast if it lies on whole cache lines
+            start, low, high = start + -start % LANES, low - low % LANES, high | LANES - 1
         d.row_first[slot], end = low, start + high - low + 1
         for entry in range(start, end):
             d.row_state[entry] = low + entry - start
@@ -375,7 +379,7 @@ def new_row(d: Diagram, slot: int, keep: bool) -> int:
     return slot
 
 
-@inlined
+@in_any_order
 def spread(d: Diagram, slot: int, mass: float) -> None:
     """Add a row, times a mass, to `total`."""
     start, end = np.uint64(d.row_start[slot]), np.uint64(d.row_end[slot])
@@ -386,6 +390,20 @@ def spread(d: Diagram, slot: int, mass: float) -> None:
     else:
         for entry in range(start, end):
             d.total[d.row_state[entry]] += mass * d.row_weight[entry]
+
+
+@in_any_order
+def collect(d: Diagram, slot: int) -> float:
+    """The product of a row and `total`."""
+    start, end, product = np.uint64(d.row_start[slot]), np.uint64(d.row_end[slot]), 0.0
+    if d.row_first[slot] >= 0:
+        first = np.uint64(d.row_first[slot])
+        for offset in range(end - start):
+            product += d.total[first + offset] * d.row_weight[start + offset]
+    else:
+        for entry in range(start, end):
+            product += d.total[d.row_state[entry]] * d.row_weight[entry]
+    return product
 
 
 @inlined
@@ -553,6 +571,9 @@ def backward(
         letter, after, log_total = b.letter[step], beliefs[step + 1], log_totals[step]
         if hindsight:
             read(d, b, posterior, readings[step])
+        elif not b.constrained and not weigh(d, b, step, beliefs[step]):  # the step itself rules nothing out
+            read(d, b, d.source, readings[step])
+            continue
         for state in range(0 if hindsight else states):
             posterior[state] = after[state] if after[state] >= 0 else math.exp(after[state])
         folded = load(d, b, step) and d.sizes[FOLDING] != 0 and not len(counts)
@@ -590,10 +611,7 @@ def backward(
                 slot = row(d, state, letter, folded) if folded else root(d, state, letter)
                 if slot < 0:
                     return NO_ROOM
-                onward = 0.0 if folded else d.onward[d.root_node[slot]]
-                for entry in range(d.row_start[slot], d.row_end[slot] if folded else d.row_start[slot]):
-                    onward += d.row_weight[entry] * d.total[d.row_state[entry]]
-                posterior[state] = d.source[state] * onward
+                posterior[state] = d.source[state] * (collect(d, slot) if folded else d.onward[d.root_node[slot]])
         if not hindsight:
             read(d, b, posterior, readings[step])
         for state in range(states):

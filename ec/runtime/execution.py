@@ -12,10 +12,11 @@ from ec import limits
 from ec.compiler.cut import Believed, Plan, Reading, Watched
 from ec.compiler.layout import Layout, lay_out
 from ec.compiler.step import Constraint
+from ec.compiler.timeline import merged
 from ec.errors import InputError
 from ec.prolog.solver import deep_recursion
 from ec.runtime.diagram import GrowingDiagram, TooLarge
-from ec.runtime.feed import Feed, merged
+from ec.runtime.feed import Feed
 from ec.runtime.logic import simulate
 from ec.runtime.passes import Beliefs, Impossible, Passes
 from ec.runtime.series import Series

@@ -4,7 +4,7 @@ import numpy as np
 
 from ec.compiler.columns import positions
 from ec.compiler.layout import Layout
-from ec.compiler.timeline import Timeline
+from ec.compiler.timeline import Timeline, merged
 from ec.runtime.diagram import GrowingDiagram
 from ec.runtime.diagram_kernels import Block
 from ec.runtime.logic import Toggles, true_moments
@@ -18,8 +18,9 @@ class Feed:
         self.soft_delay = int(timeline.calendar.wall_clock)
         self.soft = [(bit_of[state], weighting.moments, weighting.values) for state, weighting in weightings]
         self.moments = true_moments(toggles[layout.wake], int(timeline.ends[-1]))
-        if distinct := {id(moments): moments for _, moments, _ in self.soft}:
-            self.moments = merged([self.moments, *(moments + self.soft_delay for moments in distinct.values())])
+        self.soft_moments = {id(moments): moments for _, moments, _ in self.soft}
+        if self.soft:
+            self.moments = merged([self.moments, *(each + self.soft_delay for each in self.soft_moments.values())])
         self.starting = np.zeros(len(self.moments), bool)
         self.starting[np.searchsorted(self.moments, timeline.starts)] = True
         self.letter = diagram.letters(self._signal_words([toggles[signal] for signal in layout.signals]))
@@ -30,7 +31,8 @@ class Feed:
         }
         self.soft_column = _columns(len(bit_of), list(dict.fromkeys(bit for bit, _, _ in self.soft)))
         self.reading_column = _columns(len(bit_of), [bit_of[state] for state in part.read])
-        self.has_evidence = any(cluster.constraints or cluster.weightings for cluster in part.clusters)
+        self.constrained = any(cluster.constraints for cluster in part.clusters)
+        self.has_evidence = self.constrained or bool(weightings)
         self.streamed_width = sum(weights.shape[1] for _, weights in self.streamed.values())
         self.width = self.streamed_width + len(self.soft) + len(part.read)
 
@@ -49,8 +51,7 @@ class Feed:
             weights[steps, column : column + values.shape[1]] = values[rows]
             column += values.shape[1]
         soft = np.ones((self.soft_column.max(initial=-1) + 1, len(moments)))
-        meetings = {id(when): when for _, when, _ in self.soft}
-        met = {key: _meeting(moments - self.soft_delay, when) for key, when in meetings.items()}
+        met = {key: _meeting(moments - self.soft_delay, when) for key, when in self.soft_moments.items()}
         for bit, when, values in self.soft:
             steps, rows = met[id(when)]
             soft[self.soft_column[bit], steps] *= values[rows]
@@ -63,13 +64,8 @@ class Feed:
             soft.T.copy(),
             self.reading_column,
             self.has_evidence,
+            self.constrained,
         )
-
-
-def merged(sequences: list[np.ndarray]) -> np.ndarray:
-    """The distinct moments of several sorted sequences."""
-    moments = np.sort(np.concatenate(sequences), kind="stable")
-    return moments[np.r_[True, moments[1:] != moments[:-1]]]
 
 
 def _meeting(moments: np.ndarray, when: np.ndarray) -> tuple[np.ndarray | slice, np.ndarray | slice]:

@@ -17,7 +17,14 @@ log = logging.getLogger(__name__)
 allowance = 150_000
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _inlined: set[Callable[..., Any]] = set()
+_regrouped: set[Callable[..., Any]] = set()
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def in_any_order(function: Function) -> Function:
+    """Mark an inlined helper whose sums may be regrouped, so that they run as vectors."""
+    _regrouped.add(function)
+    return inlined(function)
 
 
 def inlined(function: Function) -> Function:
@@ -51,7 +58,8 @@ def _register_callees(module: str) -> None:
 
     for _, function in inspect.getmembers(sys.modules[module], inspect.isfunction):
         if function.__module__ == module:
-            register_jitable(forceinline=function in _inlined, **_OPTIONS)(function)
+            fastmath = {"reassoc", "contract"} if function in _regrouped else False
+            register_jitable(forceinline=function in _inlined, fastmath=fastmath, **_OPTIONS)(function)
 
 
 @cache
