@@ -38,7 +38,7 @@ class Names:
                 missing.setdefault(mention.subject, []).append(mention)
         lost = set(self.settled)
         for subject, mentions in islice(missing.items(), MOST_REPORTED):
-            if lost.isdisjoint(symbols(_thing(subject))):
+            if name_of(_thing(subject)) not in lost:
                 yield from self._unsupplied(subject, mentions)
         yield from self._unknown_atoms()
         yield from self._unread()
@@ -89,6 +89,8 @@ class Names:
         (kind, term), role, _ = mention
         if kind == "goal":
             return role in ("needed", "asked") and indicator(term) not in HOME
+        if kind == "event" and matches(term, "unavailable", 1):  # a healthy log has none
+            return False
         return role != "optional" and (kind == "fluent" or role != "negated" or has_lookalike)
 
     def _lack(self, subject: Subject) -> tuple[str, str, str]:
@@ -96,7 +98,7 @@ class Names:
         if kind == "goal":
             return "never-fires", f"no clause matches {_shown(term)}", "add the fact, or correct its arguments"
         if kind == "event":
-            hint = "check its spelling against the stream; if this recording just lacks it, all is well"
+            hint = "check its spelling against the stream; if this recording just lacks it, add % check: ok"
             return "unknown-event", f"neither the stream nor a rule has the event {_shown(term)}", hint
         stream = "" if self.catalogue.has_stream else ", or pass the events if it is an input fluent"
         return "unknown-fluent", f"nothing makes {_shown(term)} hold", f"give it an initiatedAt rule{stream}"

@@ -26,8 +26,10 @@ from ec.inference import answer
 from ec.problem import Events, Problem, gather
 from ec.prolog.solver import deep_recursion
 from ec.prolog.unification import Refusal
+from ec.syntax.clauses import Clause
 from ec.syntax.parser import TOKEN
 from ec.syntax.program import Knowledge, Program, load, read_source
+from ec.syntax.terms import Var
 
 logger = logging.getLogger(__name__)
 
@@ -103,14 +105,14 @@ def checked(knowledge: Knowledge, events: Events = None, **given: Any) -> Proble
 
 
 def _read(knowledge: Knowledge, events: Events, given: dict[str, Any]) -> tuple[list[Finding], Program, Problem | None]:
-    """All that can be found without grounding. Clauses with errors are left out of the problem."""
+    """All that can be found without grounding. The problem has what could be read of the knowledge."""
     unreadable: list[InputError] = []
     parts = [knowledge] if isinstance(knowledge, Program | str | PathLike) else knowledge
     program = load(*parts, problems=unreadable)  # type: ignore[arg-type]
     findings = [refused("syntax", each) for each in unreadable] + list(invalid_weights(program.clauses))
     invalid = {each.clause for each in findings}
-    valid = replace(program, clauses=tuple(clause for clause in program.clauses if clause not in invalid))
-    lost = _names_left_out(valid) if findings else set()
+    valid = replace(program, clauses=tuple(_unweighed(each) if each in invalid else each for each in program.clauses))
+    lost = _names_left_out(program) if unreadable else set()
     problem = None
     try:
         problem = gather(valid, events, **given)
@@ -137,6 +139,11 @@ def _read(knowledge: Knowledge, events: Events, given: dict[str, Any]) -> tuple[
         with suppress(RecursionError, Refusal):  # a term that holds itself, or is past a limit: the engine says so
             findings += found
     return findings, catalogue.program, problem
+
+
+def _unweighed(clause: Clause) -> Clause:
+    """A clause whose probabilities are wrong, with them left open, so that the rest of it can be checked."""
+    return replace(clause, weights=(("t", Var()),) * len(clause.weights))
 
 
 def _names_left_out(program: Program) -> set[str]:

@@ -131,6 +131,7 @@ class Reasoner(Reasons):
         """Where each rule falls short. Those that came closest are first."""
         ways = [(rule, moment, way, note) for rule, moment, note in tried for way in self.firings(rule, moment)[:1]]
         ways = [each for each in ways if not is_trigger(each[2].failed)]
+        ways = list({each[0].clause: each for each in sorted(ways, key=lambda each: each[2].literal)}.values())
         timed = self.probe.statements.timing.is_timed
         ways.sort(key=lambda each: (each[2].failed is not None, -sum(timed(met.goal) for met in each[2].conditions)))
         found = []
