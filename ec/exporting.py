@@ -111,7 +111,7 @@ class _Exporter:
         weights = tuple(initial_weight(weight, len(rule.heads)) for weight in rule.weights)
         term = ("", make_list([*rule.heads]), make_list([*weights]), body)
         uses, seen = Counter(leaf for leaf in leaves(term) if type(leaf) is Var), Counter[str]()
-        names = {}
+        names: dict[Var, Var] = {}
         for variable in uses:
             seen[variable.name] += 1
             plain = variable.name.isascii() and variable.name != "_" and seen[variable.name] == 1

@@ -1,6 +1,7 @@
 """Saving charts, with nothing fetched."""
 
 from pathlib import Path
+from typing import Any, cast
 
 import altair as alt
 
@@ -20,4 +21,4 @@ def save(chart: alt.TopLevelMixin, path: Path) -> None:
             chart.save(draft, format="svg")
             draft.write_text(f'<!doctype html><meta charset="utf-8">\n{draft.read_text("utf-8")}', "utf-8")
         else:
-            chart.save(draft, format=ending[1:], scale_factor=2 if ending == ".png" else 1)
+            chart.save(draft, format=cast(Any, ending[1:]), scale_factor=2 if ending == ".png" else 1)

@@ -1,7 +1,7 @@
 """Cutting a step into parts that can be run by themselves: one for each query, unless another's holds all it needs."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
@@ -218,7 +218,7 @@ class _Cutter:
         parts: list[Part] = []
         holding: dict[Hashable, list[Part]] = defaultdict(list)
 
-        def part_for(cone: Cone, candidates: Iterable[Part]) -> Part:
+        def part_for(cone: Cone, candidates: list[Part]) -> Part:
             if found := next((part for part in candidates if cone <= part.cone), None):
                 return found
             parts.append(part := Part(cone, self._linked(cone)))
@@ -235,5 +235,5 @@ class _Cutter:
                 counted.update(part.clusters)
         for cluster in clusters:
             if cluster not in counted and (cluster.constraints or cluster.weightings):
-                part_for(cluster.cone, ()).counts_likelihood = True
+                part_for(cluster.cone, []).counts_likelihood = True
         return parts

@@ -63,6 +63,7 @@ class Grounding:
         self.circuit = self.solver.circuit
         self.starting = self.solver.columns.occurring(self.timeline.starts)
         self.stepping = TRUE if self.timeline.stride == 1 else self.circuit.leaf(Stepping())
+        self.result: Step
         self.running = self.circuit.both(self.starting ^ 1, self.stepping)
 
     def complete(self, every_fluent: bool) -> None:

@@ -66,7 +66,7 @@ class Statements:
     @cached_property
     def _concluded(self) -> dict[str, set[tuple[str, int]]]:
         """The events and the fluents that the rules speak of, and under "" the predicates that they define."""
-        found = defaultdict(set)
+        found: dict[str, set[tuple[str, int]]] = defaultdict(set)
         for rule in self.rules:
             found[""].update(map(indicator, rule.heads))
             for goal in (*rule.heads, *(goal for goal, _ in goals_in(rule.body))):

@@ -48,7 +48,7 @@ def extended(array: np.ndarray, size: int, fill: float) -> np.ndarray:
 
 class GrowingDiagram:
     def __init__(self, template: Template) -> None:
-        widths = np.int32([*(len(weights) + 1 for weights in template.weights), 0])
+        widths = np.array([*(len(weights) + 1 for weights in template.weights), 0], np.int32)
         size = len(template.code)
         room = {NODES: 256, CODE: 4 * size + 2048, EDGES: 512 + 2 * int(widths.max()), STATES: 8, ROWS: 256}
         arrays = {
@@ -99,7 +99,7 @@ class GrowingDiagram:
         distinct = np.empty((codes.max() + 1, words.shape[1]), np.int64)
         distinct[codes] = words
         known = len(self._letters)
-        numbers = np.int32([self._letters.setdefault(row.tobytes(), len(self._letters)) for row in distinct])
+        numbers = np.array([self._letters.setdefault(row.tobytes(), len(self._letters)) for row in distinct], np.int32)
         if len(self._letters) > known:
             self.arrays = self.arrays._replace(
                 letters=np.concatenate([self.arrays.letters, distinct[numbers >= known]])

@@ -13,6 +13,7 @@ import numpy as np
 
 from ec.runtime.jit import in_any_order, inlined
 
+Wide = int | np.int64  # callers widen these, so that numba compiles one version
 FALSE, TRUE = 0, 1
 DEAD, TEMPLATE = 0, 1  # nodes: a violated constraint, and the whole circuit
 UNKNOWN, AS_NONE, NO_ROOM = -1, -2, -3  # edges not yet followed; the second leads where the edge for "none" does
@@ -88,7 +89,7 @@ def has_room(d: Diagram, what: int, more: int, capacity: int) -> bool:
     return False
 
 
-def restrict(d: Diagram, node: int, low: int, high: int) -> int:
+def restrict(d: Diagram, node: Wide, low: Wide, high: Wide) -> int:
     """The node that remains when the variables from `low` up to `high` take their assigned values."""
     code, alias, place, number = d.code, d.scratch[0], d.scratch[1], d.scratch[2]
     start, end = d.code_start[node], d.code_start[node + 1]

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 # Rough count of inner-loop turns that may still run uncompiled in this process.
 allowance = 150_000
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 _inlined: set[Callable[..., Any]] = set()
 _regrouped: set[Callable[..., Any]] = set()
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -112,7 +112,7 @@ class Network:
     def rows(self) -> tuple[np.ndarray, np.ndarray]:
         """Every moment at which a leaf is true, in order, and that leaf."""
         moments = np.concatenate([each for _, each in self.inputs])
-        leaves = np.repeat(np.int32([node for node, _ in self.inputs]), [len(each) for _, each in self.inputs])
+        leaves = np.array([node for node, _ in self.inputs], np.int32).repeat([len(each) for _, each in self.inputs])
         order = np.argsort(moments, kind="stable")
         return moments[order], leaves[order]
 
@@ -141,14 +141,14 @@ class Network:
             registers=registers,
             value=np.zeros(size, np.int32),
             false_inputs=np.bincount(reader[read & 1 == 0], minlength=size).astype(np.int32),
-            level=np.int32(level),
+            level=np.array(level, np.int32),
             reader_start=np.cumsum([0, *np.bincount(read >> 1, minlength=size)]),
-            link=np.int32(link),
+            link=np.array(link, np.int32),
             action=action,
             target=target,
             raised_at=np.full(size, -1),
             readers=(2 * reader | read & 1)[np.argsort(read >> 1, kind="stable")],
-            dirty=np.int32(dirty),
+            dirty=np.array(dirty, np.int32),
             raised=np.zeros(size, np.int32),
             changed=np.zeros(size, np.int32),
             armed=np.zeros(size, np.int32),
