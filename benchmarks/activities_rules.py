@@ -12,25 +12,18 @@ from measure import SHARED
 
 from adl.activities import label, recognise
 from adl.activities.examples import activities_at, time_blocks
+from adl.activities.rules import label_meanings
 from ec.readers import read_labels, read_log
 
 HOMES = ("casas_flat", "kasteren_a", "ordonez_a", "aras_a")
-MEANS = {
-    "sleep": "sleep|go_to_bed|sleeping|napping",
-    "night_toilet": "bed_toilet_transition",
-    "toileting": "toilet|use_toilet|toileting",
-    "washing": "bathe|personal_hygiene|take_shower|showering|grooming|having_shower|brushing_teeth",
-    "meal": "(cook|prepare|preparing)_.*|wash.*_dishes|breakfast|lunch|snack",
-    "outing": "leave_house|leaving|going_out",
-}
 
 
 def in_our_words(labels: pd.DataFrame) -> pd.DataFrame:
     doors = labels[labels["activity"].isin(["leave_home", "enter_home"])]  # casas_flat labels only the two ends
     outings = doors.assign(end=doors["end"].shift(-1), activity="outing")
     outings = outings[(doors["activity"] == "leave_home") & (doors["activity"].shift(-1) == "enter_home")]
-    named = [labels[labels["activity"].str.fullmatch(words)].assign(activity=name) for name, words in MEANS.items()]
-    return pd.concat([outings, *named])
+    labels = labels.drop(doors.index)
+    return pd.concat([outings, labels.assign(activity=labels["activity"].map(label_meanings())).dropna()])
 
 
 def overlaps(ours: pd.DataFrame, theirs: pd.DataFrame) -> np.ndarray:

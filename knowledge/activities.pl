@@ -17,7 +17,7 @@ classifier_weight(0.6).
 emission_weight(0.25).
 
 % The chance of a change at an event where the classifier sees no boundary.
-unseen_change(0.1).
+unseen_change(0.2).
 
 % --- activity: it lasts by inertia until a change.
 

@@ -9,10 +9,10 @@ import pandas as pd
 from scipy import sparse
 
 from adl.activities.counting import symbols
-from adl.activities.examples import episode_slices
+from adl.activities.examples import elapsed, episode_slices
 from ec.errors import InputError
 
-WINDOW = 20  # events in the bag that naive Bayes sees
+WINDOW, WINDOW_SECONDS = 20, 120  # naive Bayes sees this many of the latest events, if they are this recent
 CRF_ITERATIONS = 50
 CRF_EVENTS = 25_000  # of a longer log it learns from this many, in evenly spread pieces
 CRF_PIECE = 100
@@ -30,16 +30,11 @@ def naive_bayes(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
 
 
 def _bags(log: pd.DataFrame, known: pd.Index) -> sparse.csr_array:
-    codes = symbols(log).set_categories(known).codes
-    rows = np.flatnonzero(codes >= 0)
-    events = sparse.csr_array((np.ones(len(rows)), (rows, codes[rows])), (len(log), len(known)))
-    bags = []
-    for episode in episode_slices(log):
-        size = episode.stop - episode.start
-        lags = range(min(WINDOW, size))
-        window = sparse.diags_array([1.0] * len(lags), offsets=[-lag for lag in lags], shape=(size, size), format="csr")
-        bags.append(window @ events[episode])
-    return sparse.vstack(bags, format="csr")
+    codes, time = symbols(log).set_categories(known).codes, elapsed(log, between_episodes=2 * WINDOW_SECONDS)
+    rows, earlier = np.arange(len(log))[:, None], np.arange(len(log))[:, None] - np.arange(min(WINDOW, len(log)))
+    counted = (earlier >= 0) & (time[rows] - time[earlier] <= WINDOW_SECONDS) & (codes[earlier] >= 0)
+    cells = (np.ones(counted.sum()), codes[earlier[counted]], np.r_[0, np.cumsum(counted.sum(1))])
+    return sparse.csr_array(cells, (len(log), len(known)))
 
 
 def has_crf() -> bool:

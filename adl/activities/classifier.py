@@ -10,12 +10,12 @@ if TYPE_CHECKING:  # it takes a second to import, and the HMM and the bundled ru
     import lightgbm
 
 TREES = {
-    "learning_rate": 0.15,
-    "num_leaves": 12,
+    "learning_rate": 0.2,
+    "num_leaves": 20,
     "extra_trees": True,  # random cut points: there are many events, but few occurrences of each activity
     "feature_fraction": 0.2,
     "max_bin": 31,
-    "lambda_l2": 1,
+    "lambda_l2": 10,
     "max_delta_step": 2,
     "min_data_in_leaf": 3,
     "min_sum_hessian_in_leaf": 0.5,
@@ -24,7 +24,7 @@ TREES = {
     "deterministic": True,
     "verbose": -1,
 }
-ROUNDS = 80
+ROUNDS = 100
 FULL_OCCURRENCE = 4  # events; a longer occurrence is thinned, as its events mostly repeat each other
 MOST_EXAMPLES = 60_000
 ROWS_AT_ONCE = 50_000

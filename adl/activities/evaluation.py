@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from adl.activities import baselines, recognition
+from adl.activities import baselines, recognition, rules
 from adl.activities.beliefs import Knowledge
-from adl.activities.examples import event_blocks, read_examples, step_columns, time_blocks
+from adl.activities.examples import OTHER, event_blocks, read_examples, step_columns, time_blocks
 from adl.activities.examples import folds as time_folds
 from adl.activities.model import Model
 from ec.errors import InputError
@@ -104,7 +104,20 @@ def evaluate(
         for method in methods
         for train, test in splits
     ]
-    return Evaluation(pd.concat(scored, ignore_index=True))
+    events = pd.concat(scored, ignore_index=True)
+    return Evaluation(_in_common_words(events, knowledge) if "rules" in methods else events)
+
+
+def _in_common_words(events: pd.DataFrame, knowledge: Knowledge) -> pd.DataFrame:
+    """The rules are scored on their own few activities, so for them the labels are translated."""
+    ruled, meanings = events["method"] == "rules", rules.label_meanings(knowledge)
+    truth = events["truth"].map(lambda label: meanings.get(label, meanings.get(label.lower(), OTHER)))
+    if unknown := sorted(set(events["truth"][ruled & (truth == OTHER)]) - {OTHER}):
+        logger.info("For the rules these labels count as other, unless label_means/2 says more: %s", ", ".join(unknown))
+    found = events["activity"]
+    if not (truth == "night_toilet").any():  # these labels do not tell night trips apart
+        found = found.mask(ruled & (found == "night_toilet"), "toileting")
+    return events.assign(truth=events["truth"].mask(ruled, truth), activity=found)
 
 
 def train_and_predict(

@@ -34,7 +34,10 @@ class Stream(NamedTuple):
 def context_features(log: pd.DataFrame, rooms: Mapping[str, str], hindsight: bool) -> np.ndarray:
     """A row per event. `rooms` gives the room of each sensor, busiest first. Only `hindsight` looks ahead."""
     return np.concatenate(
-        [np.array(list(_columns(log.iloc[rows], rooms, hindsight)), np.uint8).T for rows in episode_slices(log)]
+        [
+            np.array([column.astype(np.uint8) for column in _columns(log.iloc[rows], rooms, hindsight)]).T
+            for rows in episode_slices(log)
+        ]
     )
 
 
@@ -49,6 +52,7 @@ def _columns(log: pd.DataFrame, rooms: Mapping[str, str], hindsight: bool) -> It
         yield from _silences(stream)
         yield from map(_scaled, _progress(stream))
         return
+    yield from _whole_visit(stream)
     mirror = stream.backwards()
     for past, future in zip(_history(stream), _history(mirror), strict=True):
         yield from (past, future[::-1])
@@ -87,7 +91,7 @@ def _history(stream: Stream) -> Iterator[np.ndarray]:
     """The pace of events, how busy each sensor and room has been, and the visits before this one."""
     time = stream.time
     yield from (_scaled(time - _earlier(time, count, -NEVER + time[0])) for count in NEIGHBOURS)
-    yield from (_earlier(stream.sensor, count, stream.sensors).astype(np.uint8) for count in (1, 2))
+    yield from (_earlier(stream.sensor, count, stream.sensors) for count in (1, 2))
     for sensor in range(stream.sensors):
         yield from (_scaled(8 * _fading_count(time, stream.sensor == sensor, memory)) for memory in (60.0, 600.0))
     yield from (_scaled(_fading_count(time, stream.room == room, 3600.0)) for room in range(stream.rooms))
@@ -97,10 +101,31 @@ def _history(stream: Stream) -> Iterator[np.ndarray]:
         for _ in range(2):
             last = np.maximum(first - 1, 0)
             first = _visit_starts(place)[last]
-            yield from (place[last].astype(np.uint8), _scaled(time[last] - time[first]), _scaled(last - first))
+            yield from (place[last], _scaled(time[last] - time[first]), _scaled(last - first))
         yield from (_scaled(_own_gaps(time, place, count)) for count in (1, 2, 4))
     for first, pause, previous_count, _ in _bursts(stream):
         yield from (_scaled(pause[first]), _scaled(previous_count))
+    yield from _long_visits(stream)
+
+
+def _long_visits(stream: Stream) -> Iterator[np.ndarray]:
+    """How long before this visit each room last had a long one: washing up follows a stay at the table."""
+    time, first = stream.time, _visit_starts(stream.room)
+    for room in range(stream.rooms):
+        for length in (120, 600):
+            latest = _earlier(_latest((stream.room == room) & (time - time[first] > length)), 1, -1)[first]
+            yield _scaled(np.where(latest >= 0, time[first] - time[latest], NEVER))
+
+
+def _whole_visit(stream: Stream) -> Iterator[np.ndarray]:
+    """The pauses and the sensors of this visit to a room, from its start to its end, and how far along it is."""
+    first, row = _visit_starts(stream.room), np.arange(len(stream.time))
+    pause = np.where(first == row, 0, stream.time - _earlier(stream.time, 1, 0))
+    pauses = pd.Series(pause).groupby(first)
+    yield from (_scaled(8 * pauses.transform(summary).to_numpy()) for summary in ("max", "median", "mean"))
+    yield _scaled(np.bincount(first, pause * (pause > 20))[first])
+    yield (row - first) * 100 // np.bincount(first)[first]
+    yield from (_scaled(np.bincount(first, stream.sensor == sensor)[first]) for sensor in range(stream.sensors))
 
 
 def _progress(stream: Stream) -> Iterator[np.ndarray]:

@@ -33,6 +33,11 @@ def stretches(log: pd.DataFrame, sensors: pd.DataFrame, knowledge: Knowledge, mo
     return steps.rename(columns={"time": "start"}).assign(end=ends).join(found)
 
 
+def label_meanings(knowledge: Knowledge = ()) -> dict[str, str]:
+    """For the labels that people use, the name of the same activity in the rules."""
+    return {str(label): str(name) for label, name in ec.bundled("activity_names", knowledge).facts("label_means", 2)}
+
+
 def _program(sensors: pd.DataFrame, knowledge: Knowledge) -> ec.Program:
     if not knowledge and (sensors["room"] == "unknown").all() and sensors["object"].isna().all():
         raise InputError(

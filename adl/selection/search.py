@@ -39,6 +39,8 @@ class Selection:
         chosen = self.curve[self.curve["chosen"]].set_index("step")
         steps = ", ".join(f"{count} by {step}" for step, count in chosen["count"].items())
         lines = [f"{self.curve['sensors'].iloc[0]} sensors can be {chosen['sensors'].iloc[-1]} ({steps})."]
+        if not chosen["count"].any():
+            return "No sensor can go without a loss. A larger --tolerance accepts one."
         lines += [
             f"  {row.method}: accuracy {row.accuracy_before:.3f} -> {row.accuracy_after:.3f},"
             f" macro-F1 {row.macro_f1_before:.3f} -> {row.macro_f1_after:.3f}"

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import ec
-from adl.activities import label, recognise
+from adl.activities import evaluate, label, recognise
 
 HOME = pd.DataFrame(
     [
@@ -84,3 +84,9 @@ def test_the_simulated_resident_sleeps_and_goes_out(house):
         middles = truth["start"] + (truth["end"] - truth["start"]) / 2
         assert len(middles)
         assert all(((spans["start"] <= middle) & (middle <= spans["end"])).any() for middle in middles)
+
+
+def test_the_rules_are_scored_in_their_own_words(house):
+    scores = evaluate(house.events, house.labels, home=house.sensors, methods="rules").activities.set_index("activity")
+    assert set(scores.index) <= {"sleep", "night_toilet", "toileting", "washing", "meal", "outing", "other"}
+    assert scores["f1"]["meal"] > 0.8
