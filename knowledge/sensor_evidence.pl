@@ -6,7 +6,7 @@
 
 :- setting(least_days/1), setting(visit_gap/1), setting(repeat_discount/1), setting(close_rule/2).
 :- setting(rate_weight/2), setting(longest_pause/1), setting(worst_healthy/2), setting(few_silences/1).
-:- setting(least_strays/1).
+:- setting(least_strays/1), setting(stray_margin/1), setting(may_keep_firing/1), setting(busy_weight/1).
 :- setting(daily_weight/1), setting(may_stay_on/2), setting(duration_weight/1), setting(unavailable_after/1).
 
 % A sensor is checked only if it fired on this many days of the training log.
@@ -21,8 +21,11 @@ visit_gap(30 s).
 repeat_discount(3).
 
 % A rule this tight says where the sensor is, and so can show that it was moved.
-close_rule(window, 90 s).
+close_rule(window, 30 s).
 close_rule(confidence, 0.8).
+
+% While a close rule this sure has been broken twice running, nothing else clears the sensor of having moved a little.
+close_rule(firm, 0.93).
 
 % The share of its weight that a rule on time of day keeps, since the rate rule counts the same silence.
 daily_weight(0.3).
@@ -47,8 +50,15 @@ few_silences(2).
 
 % ---- company
 
-% However regular a sensor was in training, allow it this share of firings in other company.
-least_strays(0.04).
+% The share of stays that a healthy sensor may begin in other company: this much, plus so many times the worst in training.
+least_strays(0.02).
+stray_margin(2).
+
+% ---- busy
+
+% Once a run of firings is longer than any in training and than this, as long again has this weight.
+may_keep_firing(12 h).
+busy_weight(12).
 
 % ---- duration
 

@@ -9,12 +9,14 @@
 %   usual        it fired in its usual company. A healthy sensor strays from that with probability P
 %   stray        it fired in other company
 %   alone        it strayed, and nothing else was firing
+%   restless     it has kept firing for longer than ever. A healthy sensor would have had a break with probability P
+%   rests        such a run has ended
 %   unavailable  the hub cannot reach it, though it reaches most others
 %   replaced     an expert says that it was replaced now
 %
 % To change a setting, put your own fact in a file and pass it with --knowledge.
 
-:- setting(fails_every/2), setting(comes_back/2), setting(settles/1), setting(misplaced/3), setting(alone_share/2).
+:- setting(fails_every/2), setting(comes_back/2), setting(settles/2), setting(misplaced/3), setting(alone_share/2).
 :- setting(routine_changes/1).
 :- setting(unreachable_though_working/1), setting(alarm_above/1), setting(suspect_above/1), setting(clear_below/1).
 
@@ -37,8 +39,10 @@ fails_every(spurious, 2000 days).
 comes_back(ok, 0.04).
 comes_back(moved, 0.01).
 
-% The chance that a moved or spurious sensor has been put right, each time it behaves.
-settles(0.001).
+% The chance that a moved or spurious sensor has been put right, each time it fires in its usual company,
+% and that a spurious one has when it rests.
+settles(usual, 0.001).
+settles(rests, 0.9).
 
 initially(health=ok).
 
@@ -56,7 +60,8 @@ broke(T) :- breaks(_, T).
 mute(T) :- finds(silent, T) ; finds(stuck, T).
 wakes(T) :- happensAt(check(fired, _, _), T), mute(T).
 A::returns(ok, T); B::returns(moved, T) :- wakes(T), comes_back(ok, A), comes_back(moved, B).
-P::returns(ok, T) :- happensAt(check(usual, _, _), T), (holdsAt(health=moved, T) ; holdsAt(health=spurious, T)), settles(P).
+P::returns(ok, T) :- happensAt(check(What, _, _), T), holdsAt(health=spurious, T), settles(What, P).
+P::returns(ok, T) :- happensAt(check(usual, _, _), T), holdsAt(health=moved, T), settles(usual, P).
 
 initiatedAt(health=Fault, T) :- breaks(Fault, T), not wakes(T), not happensAt(check(replaced, _, _), T).
 initiatedAt(health=ok, T) :- happensAt(check(replaced, _, _), T).
@@ -69,15 +74,15 @@ holdsAt(faulty, T) :- not holdsAt(health=ok, T).
 % misplaced(Fault, Rule, Share): the share of a rule's chances that the fault spoils.
 misplaced(moved, neighbour, 0.7).
 misplaced(moved, company, 0.6).
-misplaced(spurious, company, 0.5).
+misplaced(spurious, company, 0.55).
 
 % A working sensor's miss may be a change of routine, so one makes `moved` at most this many times as likely.
 routine_changes(5).
 
 % The share of stray firings with nothing else going on.
-alone_share(ok, 0.5).
-alone_share(moved, 0.35).
-alone_share(spurious, 0.7).
+alone_share(ok, 0.65).
+alone_share(moved, 0.45).
+alone_share(spurious, 0.85).
 
 unreachable_though_working(0.000001).
 
@@ -93,21 +98,27 @@ working(spurious).
 spoils(Health, Rule, Share) :- misplaced(Health, Rule, Share).
 spoils(Health, Rule, 0) :- working(Health), not misplaced(Health, Rule, _).
 
+strays(Health, Rare, P) :- spoils(Health, company, Share), P is Rare + Share * (1 - Rare).
+
 % likelihood(What, Health, P of the check, Likelihood). What is not listed cannot happen.
 likelihood(fired, Health, _, 1) :- working(Health).
 likelihood(missed, silent, _, 1).
 likelihood(missed, Health, Sure, P) :-
     spoils(Health, neighbour, Share), routine_changes(Most), P is min(1 - Sure * (1 - Share), Most * (1 - Sure)).
 likelihood(met, Health, _, P) :- spoils(Health, neighbour, Share), P is 1 - Share.
+likelihood(met, stuck, _, 1).
 likelihood(idle, silent, _, 1).
 likelihood(idle, Health, Sure, P) :- working(Health), P is 1 - Sure.
 likelihood(held, stuck, _, 1).
 likelihood(held, Health, Sure, P) :- working(Health), P is 1 - Sure.
 likelihood(usual, Health, _, P) :- spoils(Health, company, Share), P is 1 - Share.
-likelihood(stray, Health, Rare, P) :-
-    spoils(Health, company, Share), alone_share(Health, Alone), P is (Rare + Share * (1 - Rare)) * (1 - Alone).
-likelihood(alone, Health, Rare, P) :-
-    spoils(Health, company, Share), alone_share(Health, Alone), P is (Rare + Share * (1 - Rare)) * Alone.
+likelihood(stray, Health, Rare, P) :- strays(Health, Rare, Strays), alone_share(Health, Alone), P is Strays * (1 - Alone).
+likelihood(alone, Health, Rare, P) :- strays(Health, Rare, Strays), alone_share(Health, Alone), P is Strays * Alone.
+% A stray may be reported late, when the sensor has since fallen silent or stuck.
+likelihood(What, Health, Rare, P) :- member(What, [stray, alone]), member(Health, [silent, stuck]), likelihood(What, ok, Rare, P).
+likelihood(restless, spurious, _, 1).
+likelihood(restless, Health, Sure, P) :- member(Health, [ok, moved]), P is 1 - Sure.
+likelihood(rests, _, _, 1).
 likelihood(unavailable, silent, _, 1).
 likelihood(unavailable, Health, _, P) :- (working(Health) ; Health = stuck), unreachable_though_working(P).
 likelihood(replaced, _, _, 1).

@@ -6,14 +6,28 @@ import numpy as np
 
 from ec.runtime.jit import launch
 from fault.sensors.model import Habits, weight
-from fault.sensors.recording import HOUR, NEVER, as_spans, firsts, latest, within
-from fault.sensors.scene import NEARBY, SLOT, Conduct, Scene
+from fault.sensors.recording import DAY, HOUR, NEVER, ON, as_spans, firsts, latest, overlapping, within
+from fault.sensors.scene import LOOK, NEARBY, SLOT, Conduct, Scene
 from fault.sensors.setup import Setup
 
-WHAT = ("fired", "missed", "idle", "met", "held", "usual", "stray", "alone", "unavailable", "replaced")
-FIRED, MISSED, IDLE, MET, HELD, USUAL, STRAY, ALONE, UNAVAILABLE, REPLACED = range(len(WHAT))
+WHAT = (
+    "fired",
+    "missed",
+    "idle",
+    "met",
+    "held",
+    "usual",
+    "stray",
+    "alone",
+    "restless",
+    "rests",
+    "unavailable",
+    "replaced",
+)
+FIRED, MISSED, IDLE, MET, HELD, USUAL, STRAY, ALONE, RESTLESS, RESTS, UNAVAILABLE, REPLACED = range(len(WHAT))
 NO_RULE = -1
 GRAIN = 0.25  # weight that builds up with time is passed on in lumps of this size
+BREAK = HOUR
 HEAVIEST = 20  # of one check, so that no probability rounds to 1
 
 
@@ -25,8 +39,9 @@ class Checks(NamedTuple):
 
     @classmethod
     def of(cls, time: np.ndarray, what: object, p: object = 0.0, rule: object = NO_RULE) -> "Checks":
-        columns = ((what, np.int8), (p, float), (rule, np.int16))
-        return cls(time, *(np.broadcast_to(np.asarray(value, kind), time.shape) for value, kind in columns))
+        return cls(
+            time, np.full(len(time), what, np.int8), np.full(len(time), p, float), np.full(len(time), rule, np.int16)
+        )
 
     @classmethod
     def joined(cls, parts: list["Checks"]) -> "Checks":
@@ -43,9 +58,10 @@ class Watch:
     def __init__(self, scene: Scene, name: str, habits: Habits, setup: Setup, blind: object = ()) -> None:
         self.scene, self.name, self.habits, self.setup = scene, name, habits, setup
         recording = scene.recording
-        self.conduct = Conduct.of(recording, name, habits.duration is not None)
+        self.conduct = Conduct(recording, name, habits.duration is not None)
         self.lost = recording.lost(name)
         self.blind = np.concatenate([scene.blind, self.lost, as_spans(blind)])
+        self.unmended = [as_spans([])]  # while a firm rule stood broken; `broken_rules` fills it in
         self.replaced = setup.replacements(name, recording)
         back = self.lost[self.lost[:, 1] < NEVER, 1]
         self.signs = np.sort(np.concatenate([self.conduct.changes, back]), kind="stable")
@@ -63,7 +79,7 @@ class Watch:
             weights.append(weight(rule.met, max(rule.chances - leave_out, rule.met)))
             if number < len(self.habits.follows):
                 follows = self.habits.follows[number]
-                began, ended = self.scene.trigger(follows.trigger)
+                began, ended = self.scene.trigger(follows.trigger, self.name)
                 opens, closes = began - follows.window, ended + max(follows.window, NEARBY)
                 witness = witnesses.index(follows.trigger[-1])
             else:
@@ -71,10 +87,14 @@ class Watch:
                 opens, closes = self.scene.days(self.name, daily.start, daily.length)
                 weights[-1] *= setting("daily_weight")
                 witness = NO_RULE
+            already_on = closes[self.conduct.is_on(opens) & (closes <= self.scene.recording.end)]
             opens, closes, met = self.scene.chances(self.conduct, opens, closes, self.blind)
-            misses.append(np.array(np.broadcast_arrays(opens[~met], closes[~met], number, witness)))
+            misses.append(np.empty((4, len(met) - np.count_nonzero(met)), np.int64))
+            misses[-1][0], misses[-1][1], misses[-1][2], misses[-1][3] = opens[~met], closes[~met], number, witness
             if self.is_close(number):
-                kept.append(closes[met])
+                kept += [closes[met], already_on[~within(already_on, self.blind)]]
+                if rule.met >= setting("close_rule", "firm") * (rule.chances + 2):
+                    self.unmended.append(_broken_twice(closes, met))
         missed = np.concatenate(misses, axis=1)
         opens, closes, rules, witness_of = missed[:, np.argsort(missed[1], kind="stable")].copy()
         added = np.array(weights, float)[rules]
@@ -133,7 +153,11 @@ class Watch:
         parts = [Checks.of(self.signs[needed[1:-1]], FIRED), *against, Checks.of(kept[firsts(kept // SLOT)], MET)]
         if habits.company:
             parts.append(self._company(rules.index(habits.company)))
-        return Checks.joined([*parts, Checks.of(self.replaced, REPLACED)])
+        if habits.busy:
+            parts += self._busy(len(rules) - 1)
+        whole = Checks.joined([*parts, Checks.of(self.replaced, REPLACED)])
+        clearing = (whole.what == MET) | (whole.what == USUAL)
+        return whole.take(~(clearing & within(whole.time, np.concatenate(self.unmended))))
 
     def _in_lumps(self, time: np.ndarray, weights: np.ndarray, what: int, rule: int) -> Checks:
         silence = np.searchsorted(self.resets, time, "right")
@@ -146,12 +170,45 @@ class Watch:
     def _company(self, number: int) -> Checks:
         rule = self.habits.company
         assert rule
-        firings, stray = self.scene.company(self.name, rule)
-        judged = self.scene.looks(self.name, firings) & (firings + NEARBY <= self.scene.recording.end)
+        firings, begins, stray = self.scene.company(self.name, rule)
+        judged = (begins & firsts(firings // LOOK)) | (stray & firsts(firings // HOUR))
+        judged &= begins | within(firings, self.scene.empty)
         judged &= ~within(firings, self.scene.blind)
         firings, what = firings[judged], np.where(stray[judged], STRAY, USUAL)
         what[what == STRAY] += self.scene.alone(self.name, firings[what == STRAY])
-        return Checks.of(firings + NEARBY, what, max(rule.strays, self.setup.setting("least_strays")), number)
+        time = firings + NEARBY
+        if rule.mainstay:
+            heard = np.append(self.scene.changes(rule.mainstay), NEVER)
+            time = np.where(what == USUAL, time, heard[np.searchsorted(heard, time)])
+        allowed = min(self.setup.setting("least_strays") + self.setup.setting("stray_margin") * rule.strays, 1)
+        muted = self.scene.muted.get(rule.mainstay or "", as_spans([]))
+        known = (time <= self.scene.recording.end) & ~(overlapping(firings, time, muted) & (what != USUAL))
+        return Checks.of(time[known], what[known], allowed, number)
+
+    def _busy(self, number: int) -> list[Checks]:
+        """A check each hour of a run that has outlasted those in training, and one when it ends."""
+        assert self.habits.busy
+        allowed = max(self.habits.busy.longest, self.setup.time("may_keep_firing"))
+        firings = self.scene.recording.when(self.name, ON)
+        began = run_starts(firings)
+        over = firings - began > allowed
+        firings, began = firings[over], began[over]
+        rests = firings[np.roll(firsts(began), -1)] + BREAK
+        hourly = _chance(np.array(self.setup.setting("busy_weight") * HOUR / allowed))
+        restless = Checks.of(firings[firsts(firings // HOUR)], RESTLESS, hourly, number)
+        return [restless, Checks.of(rests[rests <= self.scene.recording.end], RESTS)]
+
+
+def _broken_twice(closes: np.ndarray, met: np.ndarray) -> np.ndarray:
+    """The spans from a rule's second miss running, in a later visit, until it is next met or left alone for days."""
+    run = np.cumsum(firsts(met)) - 1
+    again = ~met & (closes - closes[firsts(met)][run] > SLOT)
+    return np.column_stack([closes, np.minimum(np.append(closes[1:], NEVER)[: len(closes)], closes + 2 * DAY)])[again]
+
+
+def run_starts(firings: np.ndarray) -> np.ndarray:
+    """For each firing, the first since a break."""
+    return np.maximum.accumulate(np.where(np.diff(firings, prepend=-NEVER) > BREAK, firings, -NEVER))
 
 
 def hours_between(checks: Checks, start: int) -> np.ndarray:

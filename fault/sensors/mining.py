@@ -4,10 +4,10 @@ from itertools import permutations
 
 import numpy as np
 
-from fault.sensors.evidence import Watch
-from fault.sensors.model import Company, Daily, Duration, Follows, Habits, Rate, Trigger, Trust, weight
+from fault.sensors.evidence import Watch, run_starts
+from fault.sensors.model import Busy, Company, Daily, Duration, Follows, Habits, Rate, Trigger, Trust, weight
 from fault.sensors.recording import DAY, HOUR, NEVER, OFF, ON, READING, SECOND, Recording, firsts, latest
-from fault.sensors.scene import SLOT, Scene, separate
+from fault.sensors.scene import LOOK, RELIABLE, SLOT, Scene, separate
 from fault.sensors.setup import Setup
 
 WINDOWS = np.array([30, 90, 300, 900]) * SECOND
@@ -17,8 +17,10 @@ MOST_FOLLOWS, CANDIDATES = 10, 60
 LEAST_GAIN = 0.02  # a further rule must add this share to the evidence that a dead sensor would draw
 CHOICE_FIRINGS = 25_000  # rules are chosen on the latest firings, then counted on all
 DAILY_HOURS, DAILY_CONFIDENCE, MOST_DAILY = (2, 3, 4, 6), 0.9, 4
-MUTUAL = 0.8
-LEAST_JUDGED, MOST_COMPANIONS, RUN, USELESS = 20, 8, 20, 0.6
+COMPANY_WINDOWS = (5 * SECOND, 15 * SECOND, 30 * SECOND, 90 * SECOND, 300 * SECOND)
+LEAST_JUDGED = RUN = 20
+MOST_COMPANIONS, MUTUAL = 8, 0.8
+GOOD_ENOUGH, USELESS = 0.12, 0.6  # shares of strays
 
 
 def mine(
@@ -50,6 +52,9 @@ def mine(
         watch = Watch(scene, name, own, setup, np.column_stack([latest(changes, ends) + SLOT, ends + SLOT]))
         own.follows = candidates.best(watch)
         own.daily = _daily(watch)
+        if len(firings := recording.when(name, ON)):
+            began = run_starts(firings)
+            own.busy = Busy(int(firsts(began).sum()), _rounded((firings - began).max()))
         _calibrate(watch)
         unclosed = max(unclosed, _longest_unclosed(watch))
     # A log that loses one sensor's OFF can lose any other's.
@@ -60,37 +65,48 @@ def mine(
 
 
 def _company(scene: Scene, name: str) -> Company | None:
-    """Enough companions to cover each firing twice, so that losing one does not make the sensor look lost."""
-    firings = separate(scene.recording.when(name, ON))
-    firings = firings[scene.looks(name, firings)]
+    """The company rule with the shortest window that the sensor nearly always keeps, or else the best kept."""
+    firings, begins = scene.stays(name)
+    firings = firings[begins & firsts(firings // LOOK)]
     others = [other for other in scene.recording.names if other != name]
     if len(firings) < LEAST_JUDGED or not others:
         return None
-    beside = scene.beside(firings, others)
+    distances = scene.distances(firings, others)
+    theirs = [scene.distances(scene.trigger(("on", other))[1], [name])[0] for other in others]
+    rules = []
+    for window in COMPANY_WINDOWS:
+        # A rarely used neighbour is company too, if this sensor is usually beside it.
+        mutual = [number for number, gaps in enumerate(theirs) if len(gaps) and np.mean(gaps <= window) >= MUTUAL]
+        if rule := _companions(distances <= window, others, mutual, window):
+            rules.append(rule)
+            if rule.strays <= GOOD_ENOUGH:
+                break
+    return min((rule for rule in rules if rule.strays < USELESS), key=lambda rule: rule.strays, default=None)
+
+
+def _companions(beside: np.ndarray, others: list[str], mutual: list[int], window: int) -> Company | None:
+    """Enough companions to cover each firing twice, so that losing one does not make the sensor look lost."""
     chosen: list[int] = []
-    cover = np.zeros(len(firings), int)
+    cover = np.zeros(beside.shape[1], int)
     while len(chosen) < MOST_COMPANIONS:
         gain = 2 * np.count_nonzero(beside & (cover == 0), axis=1) + np.count_nonzero(beside & (cover == 1), axis=1)
         gain[chosen] = 0
-        if gain.max() < max(4, 0.01 * len(firings)):
+        if gain.max() < max(4, 0.01 * len(cover)):
             break
         chosen.append(int(gain.argmax()))
         cover += beside[chosen[-1]]
     if not chosen:
         return None
-    # A rarely used neighbour is company too, if this sensor is usually beside it.
-    for number in np.flatnonzero(beside.any(axis=1)).tolist():
-        theirs = scene.trigger(("on", others[number]))[1]
-        if number not in chosen and len(theirs) and scene.beside(theirs, [name]).mean() >= MUTUAL:
-            chosen.append(number)
-            cover += beside[number]
+    chosen += [number for number in mutual if number not in chosen]
+    cover = beside[chosen].sum(axis=0)
     # Strays come in runs, and a companion may fail unnoticed: allow for the worst of both.
     in_runs = (np.convolve(cover == 0, np.ones(RUN), "valid").max() - 1) / RUN
-    bereft = max(np.mean(cover == beside[other]) for other in chosen)
-    rule = Company(
-        tuple(others[other] for other in chosen), int((cover > 0).sum()), len(cover), round(max(in_runs, bereft), 3)
+    bereft = sorted((float(np.mean(cover == beside[other])), others[other]) for other in chosen)
+    mainstay = bereft.pop()[1] if bereft[-1][0] >= RELIABLE else None
+    worst = round(float(max(in_runs, bereft[-1][0] if bereft else 0, 0)), 3)
+    return Company(
+        tuple(others[other] for other in chosen), window, int((cover > 0).sum()), len(cover), worst, mainstay
     )
-    return rule if rule.strays < USELESS else None
 
 
 class _Candidates:
@@ -143,7 +159,7 @@ class _Candidates:
                 break
             so_far = np.maximum(so_far, drawn[gain.argmax()])
             trigger, window = self.triggers[top[gain.argmax()]], int(WINDOWS[windows[top[gain.argmax()]]])
-            began, ended = watch.scene.trigger(trigger)
+            began, ended = watch.scene.trigger(trigger, watch.name)
             met = watch.scene.chances(watch.conduct, began - window, ended + window, watch.blind).met
             rules.append(Follows(trigger, window, int(met.sum()), len(met)))
         return [rule for rule in rules if weight(rule.met, rule.chances) > 0]
@@ -199,7 +215,7 @@ def _calibrate(watch: Watch) -> None:
 def _longest_unclosed(watch: Watch) -> int:
     """The longest spell that ended in another ON."""
     time, waited, on = watch.waiting()
-    began, ended, _ = watch.conduct
+    began, ended = watch.conduct.began, watch.conduct.ended
     spells = np.bincount(np.searchsorted(began, time[on], "right") - 1, waited[on], len(began))
     return _rounded(spells[np.isin(ended, began) & (ended > began)].max(initial=0))
 

@@ -51,17 +51,34 @@ class Duration(NamedTuple):
 
 
 class Company(NamedTuple):
-    """The sensor fires beside one of its companions. `worst` is the highest share of strays over a run of firings."""
+    """The sensor fires within `window` of one of its companions.
+
+    `worst` is the highest share of strays over a run of firings. If it would stray often without one companion, that
+    is its `mainstay`, and a stray firing counts only once the mainstay has been heard from again.
+    """
 
     companions: tuple[str, ...]
+    window: int
     met: int
     chances: int
     worst: float
+    mainstay: str | None = None
     line: Place | None = None
 
     @property
     def strays(self) -> float:
         return max(self.worst, (self.chances - self.met + 1) / (self.chances + 2))
+
+
+class Busy(NamedTuple):
+    """The longest that the sensor kept firing without an hour's break."""
+
+    runs: int
+    longest: int
+    line: Place | None = None
+
+
+Rule = Follows | Daily | Rate | Duration | Company | Busy
 
 
 class Trust(NamedTuple):
@@ -78,11 +95,12 @@ class Habits:
     rate: Rate | None = None
     duration: Duration | None = None
     company: Company | None = None
+    busy: Busy | None = None
     trust: Trust = field(default_factory=Trust)
 
     @property
-    def rules(self) -> list[Follows | Daily | Rate | Duration | Company]:
-        return [*self.follows, *self.daily, *(rule for rule in (self.rate, self.duration, self.company) if rule)]
+    def rules(self) -> list[Rule]:
+        return [*self.follows, *self.daily, *filter(None, [self.rate, self.duration, self.company, self.busy])]
 
     @property
     def witnesses(self) -> list[str]:

@@ -122,7 +122,7 @@ class Recording:
     def when(self, name: str, *says: int) -> np.ndarray:
         """The times at which a sensor said one of these."""
         rows = self.rows(name)
-        return self.time[rows[np.isin(np.arange(NOTHING_NEW + 1), says)[self.says[rows]]]]
+        return self.time[rows[(sum(1 << code for code in says) >> self.says[rows]) & 1 == 1]]
 
     def spells(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """When a sensor went on, and when it next reported a change: NEVER if it did not."""
@@ -166,12 +166,14 @@ def overlapping(starts: np.ndarray, ends: np.ndarray, spans: np.ndarray) -> np.n
 
 def latest(times: np.ndarray, moments: np.ndarray, default: int = -NEVER) -> np.ndarray:
     """For each moment, the last of the sorted `times` up to it."""
-    return np.append(default, times)[np.searchsorted(times, moments, "right")]
+    return np.concatenate(([default], times))[np.searchsorted(times, moments, "right")]
 
 
 def firsts(keys: np.ndarray) -> np.ndarray:
     """Whether each key differs from the one before."""
-    return np.append(True, keys[1:] != keys[:-1])[: len(keys)]
+    first = np.ones(len(keys), bool)
+    first[1:] = keys[1:] != keys[:-1]
+    return first
 
 
 def as_spans(pairs: object) -> np.ndarray:

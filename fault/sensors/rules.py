@@ -16,7 +16,7 @@ from ec.readers import read_sensors
 from ec.syntax.clauses import Clause
 from ec.syntax.program import Program, read_source
 from ec.syntax.terms import NIL, Term, indicator, is_number, list_items, quote, show
-from fault.sensors.model import Company, Daily, Duration, Follows, Habits, Rate, Trust
+from fault.sensors.model import Busy, Company, Daily, Duration, Follows, Habits, Rate, Trust
 from fault.sensors.paper.monitor import Association, Baseline
 from fault.sensors.recording import DAY, HOUR, MINUTE, SECOND
 from fault.sensors.setup import name_of
@@ -31,7 +31,9 @@ LEARNED = {
     "daily": "daily(Sensor, 7:00, 9:00, Met, Days).",
     "rate": "rate(Sensor, Firings, Days, LongestActiveSilence, LongestSilence).",
     "duration": "duration(Sensor, Spells, Longest).",
-    "company": "company(Sensor, [A, B], Met, Firings, WorstShare).",
+    "company": "company(Sensor, [A, B], Window, Met, Firings, WorstShare).",
+    "mainstay": "mainstay(Sensor, Companion).",
+    "busy": "busy(Sensor, Runs, Longest).",
     "trust": "trust(Sensor, InRules, InRate).",
     "baseline": "baseline(Window, HealthThreshold).",
     "association": "association([A], [B, C], Together, OfAntecedent, [WithoutB, WithoutC]).",
@@ -46,6 +48,7 @@ class Learned:
     unchecked: dict[str, str] = field(default_factory=dict)
     baseline: Baseline | None = None
     associations: list[Association] = field(default_factory=list)
+    mainstays: dict[str, str] = field(default_factory=dict)
     versioned: bool = False
 
 
@@ -102,6 +105,8 @@ class Rules:
         if not found.versioned:
             place = Place(str(self.path)) if self.path else None
             raise InputError("this is not a file of sensor rules", place, "make one with `ec faults learn`")
+        for name, habits in found.habits.items():
+            habits.company = habits.company and habits.company._replace(mainstay=found.mainstays.get(name))
         if found.baseline:
             found.baseline = found.baseline._replace(rules=found.associations)
         return found
@@ -155,9 +160,15 @@ def _read(fact: Term, line: Place, found: Learned, name: Callable[[Term], str]) 
             found.habits[name(sensor)].rate = Rate(int(_number(firings)), int(_number(days)), *longest, line)
         case ("duration", sensor, spells, longest):
             found.habits[name(sensor)].duration = Duration(int(_number(spells)), _time(longest), line)
-        case ("company", sensor, companions, met, firings, worst):
+        case ("company", sensor, companions, window, met, firings, worst):
             names = tuple(map(name, _items(companions)))
-            found.habits[name(sensor)].company = Company(names, *_counts(met, firings), _number(worst, 1), line)
+            found.habits[name(sensor)].company = Company(
+                names, _time(window), *_counts(met, firings), _number(worst, 1), None, line
+            )
+        case ("mainstay", sensor, companion):
+            found.mainstays[name(sensor)] = name(companion)
+        case ("busy", sensor, runs, longest):
+            found.habits[name(sensor)].busy = Busy(int(_number(runs)), _time(longest), line)
         case ("trust", sensor, rules, rate):
             found.habits[name(sensor)].trust = Trust(_number(rules), _number(rate))
         case ("baseline", seconds, threshold):
@@ -230,7 +241,11 @@ def habit_lines(sensor: str, habits: Habits) -> Iterator[str]:
     if duration := habits.duration:
         yield f"duration({name}, {duration.spells}, {written_time(duration.longest)})."
     if company := habits.company:
-        yield f"company({name}, {_list(company.companions)}, {company.met}, {company.chances}, {company.worst:g})."
+        yield f"company({name}, {_list(company.companions)}, {written_time(company.window)}, {company.met}, {company.chances}, {company.worst:g})."
+        if company.mainstay:
+            yield f"mainstay({name}, {quote(company.mainstay)})."
+    if busy := habits.busy:
+        yield f"busy({name}, {busy.runs}, {written_time(busy.longest)})."
     yield f"trust({name}, {habits.trust.rules:g}, {habits.trust.rate:g})."
 
 

@@ -3,7 +3,7 @@
 Everything here is causal. What is said of a moment rests on rows up to `NEARBY` after it, and is stamped no sooner.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ import numpy as np
 from fault.sensors.model import Company, Habits, Trigger
 from fault.sensors.recording import (
     DAY,
+    HOUR,
     MINUTE,
     NEVER,
     OFF,
@@ -19,6 +20,7 @@ from fault.sensors.recording import (
     READING,
     SECOND,
     Recording,
+    as_spans,
     firsts,
     latest,
     overlapping,
@@ -26,12 +28,12 @@ from fault.sensors.recording import (
 )
 
 PAUSE = MINUTE  # firings closer together than this are one
-NEARBY = 30 * SECOND  # company is what fires this close; also the shortest window of a rule
+NEARBY = 30 * SECOND  # the furthest that company is looked for ahead
+AT_ONCE = 5 * SECOND
 PASSAGE = MINUTE  # the longest time between the two sensors of a `then`
 SLOT = 5 * MINUTE  # the unit of active time
 SOLO = 60 * MINUTE  # a sensor that has been the only one to fire for this long is no witness
 LOOK = 2 * MINUTE  # a sensor's company is judged at most once in this time
-RECENT_SENSORS = 3  # the last few to fire are company too, however long ago
 RELIABLE = 0.2  # if a healthy sensor strays less than this, its stray firings are not believed
 
 
@@ -41,25 +43,27 @@ class Chances(NamedTuple):
     met: np.ndarray
 
 
-class Conduct(NamedTuple):
-    """What one sensor did."""
-
-    began: np.ndarray  # each spell of being on; a sensor with no duration rule has pulses
-    ended: np.ndarray
+class Witness(NamedTuple):
+    firings: np.ndarray
+    stops: np.ndarray  # each OFF after more than a PAUSE of being on
     changes: np.ndarray
 
-    @classmethod
-    def of(cls, recording: Recording, name: str, latches: bool) -> "Conduct":
-        changes = recording.when(name, OFF, ON, READING)
-        return cls(*(recording.spells(name) if latches else (changes, changes)), changes)
+
+class Conduct:
+    """What one sensor did: its spells of being on, and all its changes. One that does not latch has pulses."""
+
+    def __init__(self, recording: Recording, name: str, latches: bool) -> None:
+        self.changes = recording.when(name, OFF, ON, READING)
+        self.began, self.ended = recording.spells(name) if latches else (self.changes, self.changes)
+        self._next_start, self._last_end = np.append(self.began, NEVER), np.append(-NEVER, self.ended)
 
     def is_on(self, moments: np.ndarray) -> np.ndarray:
-        return np.append(-NEVER, self.ended)[np.searchsorted(self.began, moments, "right")] > moments
+        return self._last_end[np.searchsorted(self.began, moments, "right")] > moments
 
     def judge(self, opens: np.ndarray, closes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Whether each window was a chance to fire, as it is unless the sensor was on already, and whether it did."""
         following = np.searchsorted(self.began, opens)
-        return np.append(-NEVER, self.ended)[following] < opens, np.append(self.began, NEVER)[following] <= closes
+        return self._last_end[following] < opens, self._next_start[following] <= closes
 
 
 class Scene:
@@ -83,95 +87,96 @@ class Scene:
             rows = recording.rows(name)
             self._trusted[rows[within(recording.time[rows], spans)]] = False
         self._present = recording.where(self._trusted)
-        self._company: dict[str, tuple[np.ndarray, np.ndarray]] = {}
-        self._triggers: dict[Trigger, tuple[np.ndarray, np.ndarray]] = {}
-        self._heard: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+        self._company: dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]] = {}
+        self._triggers: dict[tuple[Trigger, tuple[bool, ...]], tuple[np.ndarray, np.ndarray]] = {}
+        self._local: dict[str, np.ndarray] = {}
+        self._heard: dict[tuple[str, bool], Witness] = {}
 
     # Company
 
     @cached_property
-    def _turns(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each time that a different sensor went on, and which."""
+    def _firings(self) -> tuple[np.ndarray, np.ndarray]:
         on = self._present.says == ON
-        turn = firsts(self._present.sensor[on])
-        return self._present.time[on][turn], self._present.sensor[on][turn]
+        return self._present.time[on], self._present.sensor[on]
 
-    def beside(self, firings: np.ndarray, others: list[str] | tuple[str, ...]) -> np.ndarray:
-        """For each of the others and each firing, whether that sensor was company."""
-        times, sensors = self._turns
-        before = np.searchsorted(times, firings)[None, :] - np.arange(RECENT_SENSORS)[:, None]
-        recent = np.append(-1, sensors)[np.maximum(before, 0)]
-        found = np.zeros((len(others), len(firings)), bool)
+    def distances(self, firings: np.ndarray, others: Sequence[str]) -> np.ndarray:
+        """For each of the others and each firing, how long before it that sensor changed, or how soon after."""
+        found = np.empty((len(others), len(firings)), np.int64)
         for row, other in enumerate(others):
-            if other in self.recording.names:
-                changes = self._present.time[self._present.rows(other)]
-                found[row] = latest(changes, firings + NEARBY) >= firings - NEARBY
-                found[row] |= (recent == self.recording.names.index(other)).any(axis=0)
+            changes = np.concatenate(([-NEVER], self.changes(other), [NEVER]))
+            following = np.searchsorted(changes, firings)
+            ahead = changes[following] - firings
+            found[row] = np.minimum(firings - changes[following - 1], np.where(ahead <= NEARBY, ahead, NEVER))
         return found
 
-    def company(self, name: str, rule: Company) -> tuple[np.ndarray, np.ndarray]:
-        """A sensor's firings, and whether each strayed. None is judged while a companion is muted."""
+    def stays(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """A sensor's firings, and which of them begin a stay: since it last changed, life has gone on elsewhere."""
+        firings, (times, sensors) = separate(self.recording.when(name, ON)), self._firings
+        elsewhere = latest(times[sensors != self.recording.index(name)], firings)
+        begins = elsewhere > latest(self.recording.when(name, OFF, ON), firings - 1) + NEARBY
+        begins[:1] = True
+        return firings, begins
+
+    def company(self, name: str, rule: Company) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A sensor's firings, which begin a stay, and which belong to a stay that began in strange company."""
         if name not in self._company:
-            firings = separate(self.recording.when(name, ON))
-            stray = ~self.beside(firings, rule.companions).any(axis=0)
-            for other in rule.companions:
-                if other in self.muted:
-                    judged = ~(stray & within(firings, self.muted[other]))
-                    firings, stray = firings[judged], stray[judged]
-            self._company[name] = firings, stray
+            firings, begins = self.stays(name)
+            stray = self.distances(firings[begins], rule.companions).min(axis=0) > rule.window
+            stray = stray[np.cumsum(begins) - 1]
+            muted = np.concatenate([as_spans([]), *(self.muted[one] for one in rule.companions if one in self.muted)])
+            excused = stray & within(firings, muted)
+            self._company[name] = firings, begins & ~excused, stray & ~excused
         return self._company[name]
 
-    def looks(self, name: str, firings: np.ndarray) -> np.ndarray:
-        """Which firings to judge. Those with no other sensor's firing between them are one stay, judged hourly."""
-        times, sensors = self._turns
-        others = np.searchsorted(times[sensors != self.recording.index(name)], firings)
-        return firsts(firings // LOOK) & (firsts(others) | firsts(firings // SOLO))
-
     def alone(self, name: str, firings: np.ndarray) -> np.ndarray:
-        """Whether no other sensor fired near each firing."""
-        everyone, own = self._present.time, self._present.time[self._present.rows(name)]
-        near = [np.searchsorted(t, firings + NEARBY) - np.searchsorted(t, firings - NEARBY) for t in (everyone, own)]
-        return near[0] == near[1]
+        """Whether no other sensor went on at about the same moment as each firing."""
+        times, sensors = self._firings
+        return latest(times[sensors != self.recording.index(name)], firings + AT_ONCE) < firings - AT_ONCE
+
+    def changes(self, name: str) -> np.ndarray:
+        """When a sensor went on or off, while it was a witness."""
+        return self._present.time[self._present.rows(name)]
 
     # Witnesses
 
     @cached_property
-    def _believed(self) -> Recording:
-        """The rows that may count against other sensors: not strays, and not those of a sensor firing on its own."""
-        believed = np.ones(len(self._present.time), bool)
+    def _doubts(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of stray firings, and those of a sensor that has long been the only one to fire."""
+        strays = np.zeros(len(self._present.time), bool)
         for name, habits in self.habits.items():
             if habits.company and habits.company.strays < RELIABLE:
-                firings, stray = self.company(name, habits.company)
-                rows = self._present.rows(name)
-                doubted = np.append(False, stray)[np.searchsorted(firings, self._present.time[rows], "right")]
-                believed[rows[doubted]] = False
-        time = self._present.time[believed]
-        turns = firsts(self._present.sensor[believed])
-        believed[believed] = time - time[turns][np.cumsum(turns) - 1] <= SOLO
-        return self._present.where(believed)
+                firings, _, stray = self.company(name, habits.company)
+                if stray.any():
+                    doubted = np.append(False, stray)[np.searchsorted(firings, self.changes(name), "right")]
+                    strays[self._present.rows(name)[doubted]] = True
+        turns = firsts(self._present.sensor)
+        return strays, self._present.time - self._present.time[turns][np.cumsum(turns) - 1] > SOLO
 
-    def _witness(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        """The separate firings of a witness, and all its changes."""
-        if name not in self._heard:
-            self._heard[name] = separate(self._believed.when(name, ON)), self._believed.when(name, OFF, ON)
-        return self._heard[name]
+    def _witness(self, name: str, strays_too: bool) -> Witness:
+        if (name, strays_too) not in self._heard:
+            rows, (strays, solo) = self._present.rows(name), self._doubts
+            rows = rows[~solo[rows] & (strays_too | ~strays[rows])]
+            changes, on = self._present.time[rows], self._present.says[rows] == ON
+            stops = changes[1:][on[:-1] & ~on[1:] & (np.diff(changes) > PAUSE)]
+            self._heard[name, strays_too] = Witness(separate(changes[on]), stops, changes)
+        return self._heard[name, strays_too]
 
-    def trigger(self, trigger: Trigger) -> tuple[np.ndarray, np.ndarray]:
-        """When each occurrence of a trigger began and ended."""
-        if trigger not in self._triggers:
-            firings, changes = self._witness(trigger[-1])
-            if trigger[0] == "on":
-                found = firings, firings
-            elif trigger[0] == "off":
-                began, ended = self._believed.spells(trigger[1])
-                ended = ended[(ended - began > PAUSE) & np.isin(ended, self._believed.when(trigger[1], OFF))]
-                found = ended, ended
-            else:
-                origin = latest(self._witness(trigger[1])[1], firings - 1)
+    def trigger(self, trigger: Trigger, about: str | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """When each occurrence of a trigger began and ended.
+
+        A stray firing is not believed, except `about` its mainstay, whose silence may be why it looks stray.
+        """
+        rules = [self.habits[name].company if name in self.habits else None for name in trigger[1:]]
+        strays_too = tuple(bool(rule and about and rule.mainstay == about) for rule in rules)
+        if (trigger, strays_too) not in self._triggers:
+            firings, stops, changes = self._witness(trigger[-1], strays_too[-1])
+            if trigger[0] == "then":
+                origin = latest(self._witness(trigger[1], strays_too[0]).changes, firings - 1)
                 passed = (firings - origin < PASSAGE) & (origin > latest(changes, firings - 1))
-                found = origin[passed], firings[passed]
-            self._triggers[trigger] = found
-        return self._triggers[trigger]
+                self._triggers[trigger, strays_too] = origin[passed], firings[passed]
+            else:
+                self._triggers[trigger, strays_too] = (firings, firings) if trigger[0] == "on" else (stops, stops)
+        return self._triggers[trigger, strays_too]
 
     def chances(self, conduct: Conduct, opens: np.ndarray, closes: np.ndarray, blind: np.ndarray) -> Chances:
         """The windows that were a fair chance for a sensor to fire."""
@@ -184,7 +189,8 @@ class Scene:
     @cached_property
     def _slots(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each slot with a firing: its first row's time and sensor, and when another sensor first joined in."""
-        time, sensor = self._believed.time, self._believed.sensor
+        believed = ~np.logical_or(*self._doubts)
+        time, sensor = self._present.time[believed], self._present.sensor[believed]
         first = firsts(time // SLOT)
         slot = np.cumsum(first) - 1
         others = np.flatnonzero(sensor != sensor[first][slot])
@@ -202,9 +208,13 @@ class Scene:
     def days(self, name: str, start: int, length: int) -> tuple[np.ndarray, np.ndarray]:
         """That stretch of each day on which others were active in it, for one slot an hour or more."""
         clock = self.recording.clock
-        since = clock.local(self.activity(name)) - start
-        days, slots = np.unique((since // DAY)[since % DAY < length], return_counts=True)
-        opens = days[slots >= length // (12 * SLOT)] * DAY + start
+        if name not in self._local:
+            self._local[name] = np.sort(clock.local(self.activity(name)), kind="stable")
+        active = self._local[name]
+        opens = np.arange(active[0] // DAY - 1, active[-1] // DAY + 1) * DAY + start if len(active) else active
+        opens = opens[
+            np.searchsorted(active, opens + length) - np.searchsorted(active, opens) >= max(length // HOUR, 1)
+        ]
         opens, closes = clock.from_local(opens), clock.from_local(opens + length)
         at_home = ~overlapping(opens, closes, self.empty)
         return opens[at_home], closes[at_home]

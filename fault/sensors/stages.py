@@ -11,7 +11,7 @@ import ec
 from fault.sensors.evidence import WHAT, Checks, Watch, hours_between
 from fault.sensors.home import HomeState, home_states, merged
 from fault.sensors.model import Habits
-from fault.sensors.recording import NEVER, Clock, Recording, as_spans, within
+from fault.sensors.recording import NEVER, OFF, ON, Clock, Recording, as_spans, within
 from fault.sensors.scene import Scene
 from fault.sensors.setup import Setup
 
@@ -59,10 +59,10 @@ class Findings:
 
 def run_stages(recordings: Sequence[Recording], habits: Mapping[str, Habits], setup: Setup) -> list[Findings]:
     found = [Findings(*pair) for pair in zip(recordings, home_states(recordings, setup), strict=True)]
-    unsettled = found
+    unsettled = [(one, {*habits, *one.recording.names}) for one in found]
     for _ in range(ROUNDS):
         _judge(unsettled, habits, setup)
-        unsettled = [one for one in unsettled if _mute_suspects(one, habits, setup)]
+        unsettled = [(one, names) for one, _ in unsettled if (names := _mute_suspects(one, habits, setup))]
     _raise_alarms(found, setup)
 
     # A spurious sensor must not pass for a sign of life.
@@ -84,27 +84,27 @@ def home_alarms(home: HomeState, setup: Setup) -> list[Alarm]:
     return alarms
 
 
-def _judge(found: list[Findings], habits: Mapping[str, Habits], setup: Setup) -> None:
-    """Compile each sensor's evidence, and filter whatever has changed since the last round."""
+def _judge(found: list[tuple[Findings, set[str]]], habits: Mapping[str, Habits], setup: Setup) -> None:
+    """Compile the evidence on the named sensors, and filter whatever has changed since the last round."""
     batch: list[tuple[Findings, str, Checks, np.ndarray]] = []
 
     def flush() -> None:
         streams = [(checks, hours) for _, _, checks, hours in batch]
-        answers = ask(setup, found[0].recording.clock, streams, "faulty", "filter")
+        answers = ask(setup, batch[0][0].recording.clock, streams, "faulty", "filter")
         for (one, name, checks, hours), answer in zip(batch, answers, strict=True):
             one.courses[name] = Course(checks, hours, answer.get("faulty=true", np.zeros(len(hours))))
         batch.clear()
 
-    for one in found:
+    for one, names in found:
         scene = Scene(one.recording, habits, one.muted, one.home.dark, one.home.empty)
-        for name in dict.fromkeys([*habits, *one.recording.names]):
+        for name in sorted(names):
             if name not in habits and not len(one.recording.lost(name)):
                 continue
             checks = Watch(scene, name, habits.get(name, Habits()), setup).checks()
             if name not in one.courses or not all(map(np.array_equal, checks, one.courses[name].checks)):
                 batch.append((one, name, checks, hours_between(checks, one.recording.start)))
-            if sum(len(hours) for *_, hours in batch) > CHECKS_AT_ONCE:
-                flush()
+        if sum(len(hours) for *_, hours in batch) > CHECKS_AT_ONCE:
+            flush()
     if batch:
         flush()
 
@@ -136,8 +136,8 @@ def ask(
     return [{name: columns[number] for name, columns in parts.items()} for number in range(len(streams))]
 
 
-def _mute_suspects(one: Findings, habits: Mapping[str, Habits], setup: Setup) -> bool:
-    """Mute each new suspect, unless one of its own witnesses fell under suspicion first. Say whether any was."""
+def _mute_suspects(one: Findings, habits: Mapping[str, Habits], setup: Setup) -> set[str]:
+    """Mute each new suspect, unless one of its own witnesses fell under suspicion first. Return those to judge again."""
     suspicions = []
     for name, course in one.courses.items():
         spans = course.times(course.stretches(setup.setting("suspect_above"), setup.setting("clear_below")))
@@ -149,7 +149,10 @@ def _mute_suspects(one: Findings, habits: Mapping[str, Habits], setup: Setup) ->
         if not any(other in witnesses and start < until for _, until, other in fresh):
             fresh.append((start, end, name))
             one.muted[name] = merged(np.concatenate([one.muted.get(name, as_spans([])), as_spans([start, end])]))
-    return bool(fresh)
+    if any(within(one.recording.when(name, OFF, ON), as_spans([start, end])).any() for start, end, name in fresh):
+        return set(habits)
+    mute = {name for *_, name in fresh}  # and so no witnesses anyway, but others may miss their company
+    return {name for name, own in habits.items() if own.company and mute.intersection(own.company.companions)}
 
 
 def hindsight(

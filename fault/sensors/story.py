@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ec.syntax.terms import quote
-from fault.sensors.evidence import ALONE, HELD, IDLE, MISSED, NO_RULE, STRAY, UNAVAILABLE, USUAL, Checks
-from fault.sensors.model import Company, Daily, Duration, Follows, Habits, Rate
+from fault.sensors.evidence import ALONE, HELD, IDLE, MISSED, NO_RULE, RESTLESS, STRAY, UNAVAILABLE, USUAL, Checks
+from fault.sensors.model import Busy, Daily, Duration, Follows, Habits, Rate, Rule
 from fault.sensors.recording import DAY, HOUR, NEVER, ON, READING, firsts, latest, within
 from fault.sensors.rules import written_time, written_time_of_day
 from fault.sensors.scene import SLOT, Conduct, Scene, separate
@@ -17,7 +17,12 @@ from fault.sensors.stages import Alarm, Findings
 NAMED = 3  # neighbours in a story
 TIMES_SHOWN = 4
 WORTH_MENTION = 0.05
-AGAINST = {"silent": (MISSED, IDLE), "stuck": (HELD,), "moved": (MISSED, STRAY, ALONE), "spurious": (STRAY, ALONE)}
+AGAINST = {
+    "silent": (MISSED, IDLE),
+    "stuck": (HELD,),
+    "moved": (MISSED, STRAY, ALONE),
+    "spurious": (STRAY, ALONE, RESTLESS),
+}
 
 
 def listed(names: list[str]) -> str:
@@ -32,7 +37,7 @@ def span_words(micros: int) -> str:
     return f"{micros / DAY:.1f} days" if micros >= 2 * DAY else f"{micros / HOUR:.1f} h"
 
 
-def rule_words(rule: Follows | Daily | Rate | Duration | Company) -> str:
+def rule_words(rule: Rule) -> str:
     match rule:
         case Follows(trigger, window, met, chances):
             event = {"on": "{} firing", "off": "{} going off", "then": "{} then {}"}[trigger[0]].format(*trigger[1:])
@@ -44,7 +49,9 @@ def rule_words(rule: Follows | Daily | Rate | Duration | Company) -> str:
             return f"is silent for at most {span_words(clock)}, or {span_words(active)} of others' activity"
         case Duration(_, longest):
             return f"stays on for at most {written_time(longest)}"
-    return f"fires beside one of {', '.join(rule.companions)} ({rule.met} of {rule.chances})"
+        case Busy(_, longest):
+            return f"keeps firing for at most {written_time(longest)} without an hour's break"
+    return f"fires within {written_time(rule.window)} of one of {', '.join(rule.companions)} ({rule.met} of {rule.chances})"
 
 
 def _during(findings: Findings, alarm: Alarm) -> tuple[Checks, int]:
@@ -60,7 +67,7 @@ def broken_rules(findings: Findings, habits: Habits, alarm: Alarm) -> list[dict[
     rows = []
     for number in np.unique(checks.rule[checks.rule != NO_RULE]):
         rule, times = habits.rules[number], checks.time[checks.rule == number]
-        if isinstance(rule, Rate | Duration):  # one long wait, broken once it is longer than any in training
+        if isinstance(rule, Rate | Duration | Busy):  # one long wait, broken once it is longer than any in training
             times = times[times - alarm.onset > (rule.active if isinstance(rule, Rate) else rule.longest)][-1:]
         shown = [findings.recording.clock.words(time) for time in times[:TIMES_SHOWN]] + ["..."] * (
             len(times) > TIMES_SHOWN
@@ -115,6 +122,10 @@ def _reason(findings: Findings, all_habits: Mapping[str, Habits], alarm: Alarm) 
         firings = strays + int((checks.what == USUAL).sum())
         alone = int((checks.what == ALONE).sum())
         parts.append(f"{strays} of {firings} firings were away from {usual}, {alone} with nothing else going on")
+    if (checks.what == RESTLESS).any() and habits.busy:
+        parts.append(
+            f"it kept firing without an hour's break, as it did for at most {written_time(habits.busy.longest)} in training"
+        )
     if alarm.fault == "moved" and visits:
         parts.append(f"it missed {counted(visits, 'visit')} that {listed(neighbours)} saw")
     text = "; ".join(parts) or "little speaks for it"
@@ -133,7 +144,7 @@ def successor(findings: Findings, all_habits: Mapping[str, Habits], alarm: Alarm
         if name in all_habits or len(firings) < 3 or not -HOUR <= firings[0] - stopped <= habits.rate.clock + DAY:
             continue
         scene = scene or Scene(recording, {}, {}, findings.home.dark, findings.home.empty)
-        conduct, met, expected = Conduct.of(recording, name, False), 0, 0.0
+        conduct, met, expected = Conduct(recording, name, False), 0, 0.0
         for rule in habits.follows:
             began, ended = (
                 times[scene.trigger(rule.trigger)[0] >= firings[0]] for times in scene.trigger(rule.trigger)
