@@ -12,6 +12,8 @@ duration(walk, 5 min).        % two rooms within this time are a walk
 duration(up, 1 h).            % for this long after using something, motion is taken for the resident's
 duration(episode, 15 min).    % the same thing again within this time is the same episode
 duration(doorway, 1 min).     % openings of the front door within this time are one
+duration(backing, 5 min).     % a thing's sensor is believed for this long after motion in its room
+duration(bustle, 2 min).      % a sign of a second person needs another within this time
 duration(visit, 2 h).         % for this long after the front door opens, a visitor may be in
 duration(door_unused, 1 week).  % a front door that has been still for this long may have a dead sensor
 duration(witness, 2 weeks).   % how long it is remembered that a sensor revealed somebody who stays
@@ -104,6 +106,21 @@ lost(S, T) :- happensAt(unavailable(S), T).
 working(S, T) :- sensor(S, _, _), not holdsAt(faulty(S), T), not holdsAt(offline(S), T).
 fires(S, T) :- happensAt(on(S), T), not holdsAt(faulty(S), T), not lost(S, T).
 
+% ---- Believing a thing's sensor: if its room is watched, somebody must have moved there
+
+room_sensor(S, Room) :- sensor(S, motion, Room), Room \= unknown, not sensor_object(S, _).
+initiatedAt(moving(S), T) :- room_sensor(S, _), fires(S, T).
+terminatedAt(moving(S), T) :- room_sensor(S, _), (happensAt(off(S), T) ; lost(S, T)).
+initiatedAt(stirred(Room), T) :- room_sensor(S, Room), happensAt(end(moving(S)=true), T).
+expires(stirred(_)=true, D, renewed) :- duration(backing, D).
+
+watched(Room, T) :- room_sensor(_, Room), not (room_sensor(S, Room), not working(S, T)).
+somebody_in(Room, T) :- holdsAt(stirred(Room), T).
+somebody_in(Room, T) :- room_sensor(S, Room), (holdsAt(moving(S), T) ; fires(S, T)).
+baseless(S, T) :-
+    worked_by_hand(S), not sensor_object(S, door), sensor(S, _, Room), watched(Room, T), not somebody_in(Room, T).
+believed(S, T) :- fires(S, T), not baseless(S, T).
+
 % ---- Resting on a bed or chair
 
 initiatedAt(occupied(S), T) :- seat(S, _), fires(S, T).
@@ -121,7 +138,7 @@ longest_rest(S, D) :- seat(S, _), not sensor_object(S, bed), duration(longest_in
 
 % ---- Up and about. While the resident rests, whatever moves is a pet, a visitor or a fault, and earns no credit.
 
-acts(S, T) :- fires(S, T), not holdsAt(resting, T), not holdsAt(absent, T), not front_door(S).
+acts(S, T) :- believed(S, T), not holdsAt(resting, T), not holdsAt(absent, T), not front_door(S).
 
 touches(Room, T) :- worked_by_hand(S), sensor(S, _, Room), acts(S, T).
 touches(Room, T) :- seat(S, Room), acts(S, T).
@@ -138,7 +155,8 @@ surely_resident(T) :- happensAt(recognised(_), T), holdsAt(resting, T).
 surely_resident(_) :- not tells_people_from_pets.
 
 seen_in(Room, T) :- placed(S, Room), acts(S, T).
-initiatedAt(room=Room, T) :- seen_in(Room, T).
+initiatedAt(room=Room, T) :- seen_in(Room, T), not holdsAt(in_doorway, T).
+terminatedAt(room=Room, T) :- holdsAt(room=Room, T), opens(T).
 expires(room=Room, D, renewed) :- placed(_, Room), duration(walk, D).
 
 % ---- The items
@@ -153,7 +171,7 @@ does(toilet_use, T) :- washroom(S, Room), acts(S, T), duration(toilet, D), heldF
 
 does(feeding, T) :- shows(S, feeding), happensAt(off(S), T), duration(meal, D), heldFor(occupied(S)=true, D, T).
 
-does(mobility, T) :- seen_in(Room, T), holdsAt(room=Before, T), Before \= Room, not holdsAt(in_doorway, T).
+does(mobility, T) :- seen_in(Room, T), holdsAt(room=Before, T), Before \= Room.
 
 % Transfer: settled on a bed or chair, and then seen in another room.
 initiatedAt(settled(Room), T) :- perch(S, Room), fires(S, T).
@@ -189,7 +207,8 @@ expires(in_doorway=true, D, renewed) :- duration(doorway, D).
 % The resident is indoors and away from the door, whose own room is watched and has been still.
 porch_sensor(S) :-
     front_door(Door), sensor(Door, _, Room), Room \= unknown, sensor(S, motion, Room), not stair_sensor(S).
-initiatedAt(far_from_door, T) :- acts(S, T), not porch_sensor(S), surely_resident(T), not holdsAt(near_door, T).
+initiatedAt(far_from_door, T) :- acts(S, T), not porch_sensor(S), (surely_resident(T) ; not seat(_, _)),
+    not holdsAt(near_door, T).
 terminatedAt(far_from_door, T) :- initiatedAt(near_door, T).
 initiatedAt(near_door, T) :- (porch_sensor(S) ; front_door(S)), happensAt(on(S), T).
 expires(near_door=true, D, renewed) :- duration(doorway, D).
@@ -204,7 +223,19 @@ happensAt(door(anyone), T) :- opens(T), not holdsAt(resting, T), not from_outsid
 
 % ---- Signs of a second person: a hand at work while the resident rests
 
-happensAt(second_person, T) :- worked_by_hand(S), fires(S, T), holdsAt(resting, T), not holdsAt(just_noticed, T).
+% One sensor alone is not enough, since it may be firing by itself.
+happensAt(second_person, T) :-
+    worked_by_hand(S), believed(S, T), holdsAt(resting, T), seconded(S, T), not holdsAt(just_noticed, T).
+seconded(_, T) :- holdsAt(bustle, T).
+seconded(S, T) :- worked_by_hand(S), worked_by_hand(Other), holdsAt(handled(Other), T), Other \= S.
+
+rests_in(Room, T) :- seat(S, Room), sitting_on(S, T).
+initiatedAt(bustle, T) :- sensor(S, motion, Room), fires(S, T), holdsAt(resting, T), not rests_in(Room, T).
+initiatedAt(bustle, T) :- opens(T), holdsAt(resting, T).
+initiatedAt(handled(S), T) :- worked_by_hand(S), believed(S, T), holdsAt(resting, T).
+expires(bustle=true, D, renewed) :- duration(bustle, D).
+expires(handled(_)=true, D, renewed) :- duration(bustle, D).
+
 initiatedAt(just_noticed, T) :- happensAt(second_person, T).
 terminatedAt(just_noticed, T) :- happensAt(door(_), T).
 expires(just_noticed=true, D) :- duration(episode, D).

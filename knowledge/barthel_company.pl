@@ -17,7 +17,7 @@ goes(door(not_the_resident), 0.98).
 goes(door(leaver), 0.98).
 goes(door(newcomer), 0.2).
 goes(door(anyone), 0.85).
-goes(nothing_new, 0.05).
+goes(nothing_new, 0.1).
 
 P::initiatedAt(company, T) :- comes(Event, P), happensAt(Event, T), not holdsAt(company, T).
 P::terminatedAt(company, T) :- goes(Event, P), happensAt(Event, T), holdsAt(company, T).
@@ -41,5 +41,5 @@ evidence(surprising(T), false).
 % second. In between it is unclear, and supports no level.
 :- setting(alone_below/1).
 :- setting(accompanied_above/1).
-alone_below(0.15).
+alone_below(0.1).
 accompanied_above(0.75).

@@ -19,6 +19,10 @@ scale(graded).
 least_gap(fault, 1 h).
 least_gap(absence, 12 h).
 
+% People go this long without it, so a shorter silence of its sensor that ends by itself is no gap.
+:- setting(usual_pause/2).
+usual_pause(bathing, 5 days).
+
 initiatedAt(seen(Item, Company), T) :- happensAt(did(Item, Company), T).
 initiatedAt(gap(Item), T) :- happensAt(gap(Item), T).
 initiatedAt(seen_today, T) :- happensAt(seen_today, T).

@@ -108,6 +108,9 @@ def _latest(rows: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
 def _gap_events(gaps: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for gap in gaps[(gaps.sensor.notna() & (gaps.cause != "unavailable")) | (gaps.cause == "away")].itertuples():
+        if gap.cause == "silent":  # its next reading ends that, and is believed
+            rows.append((gap.episode, gap.start, f"unavailable({ec.quote(gap.sensor)})"))
+            continue
         name, subject = ("absence", "") if gap.cause == "away" else ("fault", f"({ec.quote(gap.sensor)})")
         rows.append((gap.episode, gap.start, f"{name}_begins{subject}"))
         if not gap.open:

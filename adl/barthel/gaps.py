@@ -34,7 +34,8 @@ def sensor_health(
             unchecked |= set(sensors.sensor)
         else:
             diagnosis = diagnose(recording.drop(columns="episode"), rules, sensors, knowledge=knowledge.extra)
-            found.append(diagnosis.alarms.rename(columns={"fault": "cause", "onset": "start", "cleared": "end"}))
+            alarms = diagnosis.alarms.rename(columns={"fault": "cause", "onset": "start", "cleared": "end"})
+            found.append(_until_heard(alarms, recording))
             found.append(diagnosis.away.assign(cause="away"))
             unchecked |= set(diagnosis.coverage.sensor[~diagnosis.coverage.covered])
         tables += [table.assign(episode=episode) for table in found]
@@ -79,6 +80,19 @@ def believable(log: pd.DataFrame, gaps: pd.DataFrame) -> pd.DataFrame:
         doubtful[rows] |= (log.sensor.iloc[rows] == gap.sensor).to_numpy()
     values = log.value.cat.set_categories(log.value.cat.categories.union(["unavailable"]))
     return log.assign(value=values.mask(doubtful, "unavailable"), number=log.number.mask(doubtful))
+
+
+def _until_heard(alarms: pd.DataFrame, log: pd.DataFrame) -> pd.DataFrame:
+    """A silence is over at the sensor's next reading, even if the monitor takes longer to trust it again."""
+    if not (silent := alarms.cause == "silent").any():
+        return alarms
+    readings = log.loc[log.sensor.isin(alarms.sensor[silent]) & (log.value != "unavailable"), ["time", "sensor"]]
+    starts = alarms.loc[silent, ["start", "sensor"]].astype({"start": log.time.dtype, "sensor": log.sensor.dtype})
+    starts = starts.sort_values("start")
+    heard = pd.merge_asof(
+        starts, readings, left_on="start", right_on="time", by="sensor", direction="forward", allow_exact_matches=False
+    ).time.set_axis(starts.index)
+    return alarms.assign(end=pd.concat([alarms.end.astype(log.time.dtype), heard], axis=1).min(axis=1))
 
 
 def _unavailable(log: pd.DataFrame) -> pd.DataFrame:

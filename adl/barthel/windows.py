@@ -80,6 +80,8 @@ def _gaps_in_windows(
     gaps = gaps[_seconds(gaps.end) - _seconds(gaps.start) >= gaps.least]
     whole_home = gaps[on_everything(gaps)].merge(pd.DataFrame({"item": affects.item.unique()}), how="cross")
     pairs = pd.concat([gaps[~on_everything(gaps)].merge(affects, on="sensor"), whole_home]).merge(numbers, on="episode")
+    pause = pairs.item.map(knowledge.pairs("day", "usual_pause")).astype(float)
+    pairs = pairs[~((pairs.cause == "silent") & ~pairs.open & (_seconds(pairs.end) - _seconds(pairs.start) < pause))]
     if gaps.start.dtype.kind == "i":
         return pairs
     closes = (pairs.day + 1) * DAY

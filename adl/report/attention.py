@@ -155,7 +155,7 @@ def _no_score(assessment: Assessment) -> Iterator[Point]:
     scores = assessment.scoring.scores
     if not (scores.status == "assessed").any():
         yield Point(
-            "no_score", "No score", "No item could be assessed on any day. The table below says what each one needs."
+            "no_score", "No score", "No item could be assessed on any day. The report says what each one needs."
         )
     elif pd.Timestamp(scores.period.iloc[-1]) - pd.Timestamp(assessment.day) > pd.Timedelta(days=1):
         yield Point("no_score", "Old scores", f"The sensors have given no score since {date(assessment.day)}.")

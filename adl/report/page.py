@@ -9,12 +9,14 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+import ec
 from adl.barthel import explain, total_distribution, weekly
 from adl.barthel.gaps import IN_WORDS
 from adl.barthel.knowledge import STAGES
 from adl.barthel.wearable import CHANCES
 from adl.report import attention, charts
 from adl.report.assessment import Assessment
+from fault.sensors.setup import BUNDLED as FAULT_FILES
 
 MOST_ROWS = 60  # of a list that can grow with the recording; the CSV has them all
 SOURCES = {"ambient": "home sensors", "wearables": "wearables", "report": "carer’s report"}
@@ -85,5 +87,9 @@ def _item_row(assessment: Assessment, name: str, row: pd.Series) -> dict[str, An
 
 def _knowledge_files(assessment: Assessment) -> list[tuple[str, str]]:
     """Each file's name and a fingerprint of its text, so that a changed file shows."""
-    sources = [source for stage in STAGES for source in assessment.scoring.knowledge.stage(stage).sources]
+    knowledge = assessment.scoring.knowledge
+    programs = [knowledge.stage(stage) for stage in STAGES]
+    if assessment.scoring.ambient:
+        programs += [ec.bundled(names, knowledge.extra) for names in (FAULT_FILES, "activity_rules")]
+    sources = [source for program in programs for source in program.sources]
     return sorted({(Path(source.name).name, sha256(source.text.encode()).hexdigest()[:8]) for source in sources})
