@@ -97,7 +97,7 @@ class _Exporter:
         defined = {indicator(head) for rule in rules for head in rule.heads}
         unused = [rule for rule in library().clauses if indicator(rule.heads[0]) not in defined]
         for rule in rules:  # it grows by the library's clauses that it names
-            named = set(_names(rule.body))
+            named = set(_names(self._plain_body(rule.body)))
             rules += [each for each in unused if each.heads[0][0] in named]
             unused = [each for each in unused if each.heads[0][0] not in named]
         return [self._plain(rule) for rule in rules]
@@ -132,8 +132,14 @@ class _Exporter:
             if not self.problem.statements.timing.is_timed(test):
                 first = ("findall", found, test, (CONS, found, Var()))
             return (";", (",", first, then), (",", ("\\+", test), otherwise))
-        if matches(body, "findall", 3):
-            return (*body[:2], self._plain_body(body[2]), body[3])
+        if matches(body, "findall", 3) or matches(body, "aggregate_all", 3):
+            name, template, goal, result = *body[:2], self._plain_body(body[2]), body[3]
+            if not self.problem.statements.timing.is_timed(goal):
+                return (name, template, goal, result)
+            # ProbLog finds a fluent once for each way in which it came to hold.
+            found, proofs, once = make_list(variables(goal)), Var(), Var()
+            distinct = (",", ("findall", found, goal, proofs), ("sort", proofs, once))
+            return (",", distinct, (name, template, ("member", found, once), result))
         return (body[0], *map(self._plain_body, body[1:])) if indicator(body) in CONNECTIVES else body
 
     def _built_in(self) -> Iterator[str]:

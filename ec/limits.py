@@ -4,6 +4,7 @@ NESTING = 200  # depth of a term as written
 LIST_ITEMS = 5_000  # items in a list, and goals in a rule
 CALL_DEPTH = 1_000  # calls inside one another
 CYCLE_ROUNDS = 500  # passes over a recursive rule that each find something new
+OPEN_FINDINGS = 12  # answers of one findall that are uncertain, or change with time
 INFERENCES = 2_000_000  # calls and answers while grounding one step
 FLUENT_ROUNDS = 400  # values of a fluent that are each reached only through the one before
 JOINT_STATES = 100_000  # of fluents that depend on one another

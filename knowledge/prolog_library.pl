@@ -7,7 +7,7 @@ memberchk(X, List) :- once(member(X, List)).
 append([], List, List).
 append([X|Rest], List, [X|Joined]) :- append(Rest, List, Joined).
 append([], []).
-append([List|Lists], Joined) :- append(Lists, Rest), append(List, Rest, Joined).
+append([List|Lists], Joined) :- append(List, Rest, Joined), append(Lists, Rest).
 
 select(X, [X|Rest], Rest).
 select(X, [Y|Rest], [Y|Left]) :- select(X, Rest, Left).
@@ -50,3 +50,10 @@ foldl(_, [], Result, Result).
 foldl(Goal, [X|Xs], Before, Result) :- call(Goal, X, Before, After), foldl(Goal, Xs, After, Result).
 include(Goal, List, Kept) :- findall(X, (member(X, List), call(Goal, X)), Kept).
 exclude(Goal, List, Kept) :- findall(X, (member(X, List), \+ call(Goal, X)), Kept).
+
+aggregate_all(count, Goal, Count) :- findall(x, Goal, List), length(List, Count).
+aggregate_all(sum(X), Goal, Sum) :- findall(X, Goal, List), sum_list(List, Sum).
+aggregate_all(max(X), Goal, Max) :- findall(X, Goal, List), max_list(List, Max).
+aggregate_all(min(X), Goal, Min) :- findall(X, Goal, List), min_list(List, Min).
+aggregate_all(bag(X), Goal, List) :- findall(X, Goal, List).
+aggregate_all(set(X), Goal, Set) :- findall(X, Goal, List), sort(List, Set).

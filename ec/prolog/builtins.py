@@ -9,6 +9,18 @@ from ec.prolog.unification import Refusal, is_numeric, require_values
 from ec.syntax.terms import NIL, Term, Var, indicator, is_ground, is_number, list_items, make_list, show
 
 Builtin = Callable[..., Iterable[tuple[Term, ...]]]
+# Predicates of other Prologs. A call of one that the program does not define is refused, not taken as false.
+UNSUPPORTED = {
+    name: hint
+    for names, hint in [
+        ("assert asserta assertz retract retractall nb_setval nb_getval", "to remember something, make it a fluent"),
+        ("bagof setof all all_or_none aggregate", "use findall and sort, or aggregate_all"),
+        ("subquery clause possible sample_uniform1 random catch throw halt consult shell", ""),
+        ("atom_chars atom_codes atom_number atom_string sub_atom atomic_list_concat format", "keep the parts apart"),
+        ("predsort keysort copy_term numbervars term_variables", ""),
+    ]
+    for name in names.split()
+}
 
 
 def standard_order(term: Term) -> tuple[Any, ...]:

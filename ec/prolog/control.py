@@ -127,10 +127,22 @@ class Control(ABC):
 
     def _findall(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
         found = self.every_proof(goal[2], bindings)
-        if any(condition != TRUE for _, condition in found):
-            hint = "findall can collect only certain facts with no time; use a rule, not, or forall"
-            raise Refusal("the goal of this findall is uncertain, or changes with time", hint, "findall")
-        return self.match(goal[3], bounded_list([resolve(goal[1], each) for each, _ in found]), bindings, holds)
+        open_conditions = {condition for _, condition in found} - {TRUE}
+        if len(open_conditions) > limits.OPEN_FINDINGS:
+            message = (
+                f"this findall has more than {limits.OPEN_FINDINGS} answers that are uncertain or change with time"
+            )
+            raise Refusal(message, "each combination of them is a case; use a rule, not, or forall", "findall")
+        cases: list[tuple[set[int], int]] = [({TRUE}, holds)]
+        for condition in sorted(open_conditions):
+            both_ways = [
+                (met | {way}, self.circuit.both(case, way)) for met, case in cases for way in (condition, condition ^ 1)
+            ]
+            cases = [case for case in both_ways if case[1] != FALSE]
+        self.spend(len(cases) * len(found))
+        items = [(resolve(goal[1], each), condition) for each, condition in found]
+        lists = [(bounded_list([item for item, condition in items if condition in met]), case) for met, case in cases]
+        return [solution for collected, case in lists for solution in self.match(goal[3], collected, bindings, case)]
 
     def _between(self, goal: Term, bindings: Bindings, holds: int) -> Solutions:
         _, low, high, number = resolve(goal, bindings)

@@ -9,13 +9,14 @@ from itertools import count
 
 from ec import limits
 from ec.errors import InputError
+from ec.prolog.builtins import UNSUPPORTED
 from ec.prolog.circuit import FALSE, TRUE, Circuit
 from ec.prolog.control import ENDLESS, Control, Solutions
 from ec.prolog.index import Index
 from ec.prolog.unification import Bindings, Refusal, resolve, unify
 from ec.syntax.clauses import Clause
 from ec.syntax.program import library
-from ec.syntax.terms import NIL, Term, Var, indicator, is_ground, list_items, show
+from ec.syntax.terms import NIL, Term, Var, indicator, is_ground, leaves, list_items, show
 
 Answers = dict[Term, int]
 _DONE = sys.maxsize
@@ -148,6 +149,7 @@ class Solver(Control):
                 member.volatile |= table.volatile
             if done:
                 break
+            self.spend(sum(1 for answers in now for answer in answers for _ in leaves(answer)))  # terms may be growing
             if rounds - settled_rounds > limits.CYCLE_ROUNDS:
                 refusal = Refusal(f"this rule still finds new answers after {limits.CYCLE_ROUNDS} passes", ENDLESS)
                 raise located(refusal, frame.clause) if frame.clause else refusal
@@ -171,6 +173,10 @@ class Solver(Control):
     def from_clauses(self, goal: Term) -> list[tuple[Term, int]]:
         rules = self.rules.get(indicator(goal))
         if rules is None:
+            if indicator(goal)[0] in UNSUPPORTED:
+                raise Refusal(
+                    f"{indicator(goal)[0]} is not part of this language", UNSUPPORTED[indicator(goal)[0]], goal
+                )
             return []
         found = []
         for head, (clause, number) in rules.candidates(goal):

@@ -14,6 +14,7 @@ ABOUT_FLUENTS = {
 }  # fmt: skip
 FLUENT_EVENTS = {("start", 1), ("end", 1), ("timeout", 1)}
 CONNECTIVES = {(",", 2), (";", 2), ("->", 2), ("\\+", 1)}
+META_GOALS = {("findall", 3): (2,), ("aggregate_all", 3): (2,), ("forall", 2): (1, 2), ("once", 1): (1,)}
 _ABOUT_GOALS = {("query", 1), ("evidence", 1), ("evidence", 2), ("::", 2), (":-", 2), *CONNECTIVES}
 
 
@@ -56,6 +57,8 @@ def with_values(goal: Term) -> Term:
     key = indicator(goal)
     if key in ABOUT_FLUENTS:
         return (goal[0], valued(goal[1]), *goal[2:])
+    if key in META_GOALS:
+        return tuple(with_values(part) if n in META_GOALS[key] else part for n, part in enumerate(goal))
     if key not in _ABOUT_GOALS:
         return goal
     if key[0] in ",;":
@@ -67,8 +70,10 @@ def with_values(goal: Term) -> Term:
 
 
 def goals_in(body: Term, positive: bool = True) -> list[tuple[Term, bool]]:
-    """The plain goals of a body, each with whether it stands outside every negation."""
+    """The plain goals of a body, each with whether it stands outside every negation and findall."""
     key = indicator(body)
+    if key in META_GOALS:
+        return [goal for position in META_GOALS[key] for goal in goals_in(body[position], False)] + [(body, positive)]
     if key not in CONNECTIVES:
         return [(body, positive)]
     parts = operands(body, key[0]) if key[1] == 2 else body[1:]

@@ -130,7 +130,7 @@ class _Loader:
         name, arity = indicator(directive)
         if (name, arity) == ("setting", 1) and matches(directive[1], "/", 2):
             return Program(settings=frozenset([directive[1][1:]]))
-        if name in ("dynamic", "discontiguous", "table"):
+        if name in ("dynamic", "discontiguous", "table") or directive == ("unknown", "fail"):
             return Program()
         if name not in ("include", "consult", "use_module", "ensure_loaded") or not arity:
             raise InputError(f"unknown directive {show(directive)}", place, "the directives are include and setting")

@@ -123,6 +123,8 @@ def test_programs_with_no_time(text):
         " holdsAt(f=true, T) :- holdsAt(n=2, T).",
         "0.5::holdsAt(k(p,q)=true, T) :- happensAt(a(1), T). holdsAt(k(X,Y)=true, T) :- holdsAt(k(Y,X)=true, T)."
         " initiatedAt(f=true, T) :- holdsAt(k(q,p)=true, T).",
+        "initiatedAt(g(X)=true, T) :- happensAt(a(X), T)."
+        " holdsAt(f=true, T) :- findall(X, holdsAt(g(X)=true, T), L), sort(L, [_, _]).",
         "late(2). initiatedAt(f=true, T) :- happensAt(b(_), T), \\+ late(T), T mod 2 =:= 0.",
     ],
 )
@@ -131,6 +133,14 @@ def test_corners_of_payloads_and_recursion(axioms, rules):
     events += " 0.5::happensAt(b(3),2). 0.4::happensAt(a(2),2). 0.3::happensAt(a(2),2)."
     text = f"{rules} {events} query(holdsAt(f=true, T)) :- between(0, 3, T)."
     agree(by_goal(ec.run(ec.parse(text))), solve(axioms + text))
+
+
+def test_counting_fluents_survives_export():
+    text = """initiatedAt(lit(X), T) :- happensAt(e(X), T). 0.5::happensAt(e(a), 0). 0.5::happensAt(e(a), 1).
+        happensAt(e(b), 1). holdsAt(count=N, T) :- aggregate_all(count, holdsAt(lit(_), T), N).
+        query(holdsAt(count=2, 2))."""
+    assert ec.run(ec.parse(text))["probability"].item() == 0.75
+    assert solve(ec.export(ec.parse(text))) == {"holdsAt(count=2,2)": pytest.approx(0.75)}
 
 
 def test_short_blocks_give_the_same_answers(shared, monkeypatch):

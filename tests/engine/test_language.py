@@ -65,6 +65,7 @@ def test_an_error_has_the_line_and_a_caret(refusal):
         ("p(X) :- p(f(X)). query(p(a)).", "keeps making new"),
         ("a :- X = f(X), b(X). query(a).", "without end"),
         (":- use_module('helper.py').", "cannot run Python"),
+        ("a :- assertz(b). query(a).", "not part of this language"),
         (":- include(missing).", "cannot find"),
         ("a(" * 300 + "b" + ")" * 300 + ".", "nested"),
         ("happensAt(e, -1).", "whole number from 0"),
