@@ -20,16 +20,18 @@
 
 :- setting(alarm_above/1), setting(fault_above/1), setting(recent_readings/1), setting(agreement/1).
 :- setting(jump_size/1), setting(wander/1), setting(wander_readings/1), setting(starts/2), setting(lasts/2).
-:- setting(chance/3), setting(unvouched_alarm/2), setting(arrest_window/1), setting(same_way/1).
+:- setting(chance/3), setting(unvouched_alarm/2), setting(arrest_window/1), setting(backs_up/1).
+:- setting(steady_within/1), setting(frozen_group/2), setting(jump_without_fault/2).
 
 alarm_above(0.1).       % an alarm more probable than this is raised, even if a fault is likelier
-fault_above(0.5).       % otherwise, a fault more probable than this is named
+fault_above(0.75).      % otherwise, a fault more probable than this is named
 recent_readings(31).    % the recent level of a signal is the median of this many readings
 agreement(0.5).         % in tolerances: signals this close agree
 jump_size(0.75).        % in tolerances: a gap that changes this much between two readings has jumped
 wander(0.1).            % healthy signals slowly wander from their regression by up to this fraction,
 wander_readings(361).   % which is measured over this many readings and left out of the gap
-same_way(0.15).         % a companion that moves by this fraction in the same direction backs a signal up
+backs_up(0.05).         % a companion that moves by this fraction in the same direction backs a signal up
+steady_within(0.15).    % a signal within this fraction of its recent level is steady
 
 query(holdsAt(verdict(S)=V, T)).
 
@@ -47,6 +49,15 @@ P::holdsAt(verdict(S)=alarm(Reason, no_companion), T) :-
 P::holdsAt(verdict(S)=alarm(Reason, no_companion), T) :-
     concern(S, Reason, T), \+ witnessed(S, T), holdsAt(of_concern(S), T), unvouched_alarm(again, P).
 
+% A whole group that stands still has no witness left. That is worth a word, but never hides a concern.
+frozen_group(readings, 20).
+frozen_group(chance, 0.9).      % a paced heart can be this steady
+P::holdsAt(verdict(S)=fault(stuck, whole_group), T) :-
+    group_of(S, G), reads(S, T), \+ moving(G, T), \+ concern(S, _, T), frozen_group(chance, P).
+moving(G, T) :- group_of(S, G), \+ long_frozen(S, T).
+long_frozen(S, T) :-
+    repeats(S, Often), Often < 0.5, frozen_group(readings, N), heldFor(repeating(S), N, T), frozen(S, T).
+
 holdsAt(verdict(S)=alarm(arrest), T) :- stopped(S, T).
 
 holdsAt(verdict(S)=no_signal(detached), T) :- happensAt(zero(S), T), \+ stopped(S, T).
@@ -56,8 +67,12 @@ holdsAt(verdict(S)=no_signal(missing), T) :- happensAt(missing(S), T), \+ stoppe
 
 concern(S, high, T) :- high(S, T).
 concern(S, low, T) :- low(S, T).
-concern(S, sudden_rise, T) :- sudden(S, rise, T), \+ high(S, T), \+ low(S, T).
-concern(S, sudden_fall, T) :- sudden(S, fall, T), \+ high(S, T), \+ low(S, T).
+concern(S, sudden_rise, T) :- sudden(S, rise, T), \+ high(S, T), \+ low(S, T), \+ rejoined(S, T).
+concern(S, sudden_fall, T) :- sudden(S, fall, T), \+ high(S, T), \+ low(S, T), \+ rejoined(S, T).
+
+% After a long fault, coming back to steady companions is no change in the patient.
+rejoined(S, T) :- group_of(S, G), witnessed(S, T), \+ disputed(G, T), \+ (witness(S, Other), shifted(Other, T)).
+shifted(S, T) :- steady_within(Fraction), happensAt(reading(S, _, Shift), T), abs(Shift - 1) >= Fraction.
 
 high(S, T) :- limits(S, _, High), happensAt(reading(S, Value, _), T), Value > High.
 low(S, T) :- limits(S, Low, _), happensAt(reading(S, Value, _), T), Value < Low.
@@ -88,11 +103,14 @@ heading(S, Way, T) :- sudden(S, Way, T).
 heading(S, rise, T) :- high(S, T).
 heading(S, fall, T) :- low(S, T).
 
-% A lasting concern is not put down to drift while a companion backs it up, or may itself be stuck.
+% A lasting concern is put down to drift only if the signal has moved alone, no companion backs it up or may
+% itself be stuck, and nothing else in the circulation has changed suddenly.
+in_doubt(S, T) :- concern(S, _, T), \+ sign(_, alone(S), T).
 in_doubt(S, T) :- concern(S, _, T), backed_up(S, T).
 in_doubt(S, T) :- concern(S, _, T), \+ lively_witness(S, T).
+in_doubt(S, T) :- concern(S, _, T), circulation(S), circulation(Other), Other \= S, sudden(Other, _, T).
 
-backed_up(S, T) :- same_way(Fraction), happensAt(moved(S, _, Along), T), Along >= Fraction.
+backed_up(S, T) :- backs_up(Fraction), happensAt(moved(S, _, Along), T), Along >= Fraction.
 lively_witness(S, T) :- witness(S, Companion), reads(Companion, T), \+ frozen(Companion, T).
 frozen(S, T) :- happensAt(repeated(S, _), T), holdsAt(repeating(S), T).
 
@@ -104,9 +122,9 @@ terminatedAt(repeating(S), T) :- reads(S, T).
 % whether it creeps in or starts with a step. One sensor of a group is faulty at a time.
 
 % starts(Kind, Chance at each reading).
-starts(spike, 0.01).
+starts(spike, 0.02).
 starts(stuck, 0.002).
-starts(drift, 0.001).
+starts(drift, 0.0003).
 starts(change, 0.002).
 
 % lasts(Kind, Chance that it goes on to the next reading).
@@ -171,9 +189,9 @@ disputed(G, T) :- group_of(S, G), happensAt(gap(S, _), T).
 wider(G, Tolerances, T) :- group_of(S, G), happensAt(gap(S, Gap), T), abs(Gap) > Tolerances.
 
 chance(agree, sound, 0.9).      chance(strained, sound, 0.1).   chance(apart, sound, 0.01).  chance(far_apart, sound, 0.0002).
-chance(agree, change, 0.1).     chance(strained, change, 0.4).  chance(apart, change, 0.35). chance(far_apart, change, 0.15).
-chance(agree, spike, 0).        chance(strained, spike, 0.005). chance(apart, spike, 0.1).   chance(far_apart, spike, 0.9).
-chance(agree, drift, 0.05).     chance(strained, drift, 0.1).   chance(apart, drift, 0.2).   chance(far_apart, drift, 0.65).
+chance(agree, change, 0.1).     chance(strained, change, 0.4).  chance(apart, change, 0.35). chance(far_apart, change, 0.1).
+chance(agree, spike, 0).        chance(strained, spike, 0.001). chance(apart, spike, 0.03).   chance(far_apart, spike, 0.9).
+chance(agree, drift, 0.1).     chance(strained, drift, 0.1).   chance(apart, drift, 0.2).   chance(far_apart, drift, 0.65).
 chance(agree, stuck, 0.8).      chance(strained, stuck, 0.4).   chance(apart, stuck, 0.4).   chance(far_apart, stuck, 0.65).
 
 % Who has moved since the group last agreed: one signal alone, one more than the rest, or none stands out.
@@ -185,8 +203,8 @@ chance(alone, sound, 0.4).        chance(ahead, sound, 0.4).        chance(none_
 chance(alone, change, 0.2).       chance(ahead, change, 0.4).       chance(none_ahead, change, 0.6).
 chance(alone, own(spike), 0.9).   chance(ahead, own(spike), 0.4).   chance(none_ahead, spike, 0.2).
 chance(alone, other(spike), 0.005). chance(ahead, other(spike), 0.05).
-chance(alone, own(drift), 0.6).   chance(ahead, own(drift), 0.4).   chance(none_ahead, drift, 0.25).
-chance(alone, other(drift), 0.1). chance(ahead, other(drift), 0.25).
+chance(alone, own(drift), 0.5).   chance(ahead, own(drift), 0.4).   chance(none_ahead, drift, 0.35).
+chance(alone, other(drift), 0.15). chance(ahead, other(drift), 0.35).
 chance(alone, own(stuck), 0.6).   chance(ahead, own(stuck), 0.4).   chance(none_ahead, stuck, 0.4).
 chance(alone, other(stuck), 0.6). chance(ahead, other(stuck), 0.4).
 
@@ -196,13 +214,15 @@ stillness_explained(S, T) :- stands_still(S, T), group_of(S, G), state(G, stuck(
 evidence(stillness_explained(S, T), true) :- stands_still(S, T).
 stands_still(S, T) :- happensAt(repeated(S, Moved), T), Moved > 0.01.
 
-% A gap opens or closes at once, and one signal did it: so its fault has just begun or ended.
-:- setting(jump_without_fault/2).
+% A gap opens or closes at once, and one signal did it: so its fault has just begun or ended, or the other is stuck.
 jump_without_fault(far_alone, 0.0001).
-jump_without_fault(alone, 0.02).
-jump_without_fault(ahead, 0.1).
+jump_without_fault(alone, 0.05).
+jump_without_fault(ahead, 0.03).
+jump_without_fault(beside_stuck, 0.02).
 P::jump_explained(S, T) :- jump(S, How, T), jump_without_fault(How, P).
 jump_explained(S, T) :- jump(S, _, T), fault_edge(S, T).
+P::jump_explained(S, T) :-
+    jump(S, _, T), group_of(S, G), witness(S, Other), state(G, stuck(Other), T), jump_without_fault(beside_stuck, P).
 evidence(jump_explained(S, T), true) :- jump(S, _, T).
 
 jump(S, far_alone, T) :- happensAt(jumped(S, Lead, _), T), Lead >= 2.5, leap(S, T).

@@ -16,9 +16,16 @@ fault_above(0.5).
 
 query(holdsAt(verdict(S)=V, T)).
 
-holdsAt(verdict(S)=fault(gap), T) :- happensAt(error(S, Error), T), fault_gap(Gap), Error > Gap, abnormal(S, T).
-holdsAt(verdict(S)=alarm(abnormal), T) :- happensAt(error(S, Error), T), fault_gap(Gap), Error =< Gap, abnormal(S, T).
+holdsAt(verdict(S)=fault(gap), T) :- flagged(S, T), happensAt(error(S, Error), T), fault_gap(Gap), Error > Gap.
+holdsAt(verdict(S)=alarm(abnormal), T) :- flagged(S, T), happensAt(error(S, Error), T), fault_gap(Gap), Error =< Gap.
 holdsAt(verdict(S)=no_signal(detached), T) :- happensAt(zero(S), T).
 holdsAt(verdict(S)=no_signal(missing), T) :- happensAt(missing(S), T).
+
+% The tree decides, unless a range that it was grown on has been changed since. Then the ranges themselves do.
+flagged(S, T) :- usual(S, _), \+ outdated(S), abnormal(S, T).
+flagged(S, T) :-
+    outdated(S), grown_on(S, Read, _), limits(Read, Low, High), happensAt(value(Read, Value), T),
+    (Value < Low ; Value > High).
+outdated(S) :- grown_on(S, Read, Low-High), limits(Read, NewLow, NewHigh), (NewLow =\= Low ; NewHigh =\= High).
 
 abnormal(_, _) :- fail.   % a tree may have no abnormal leaf

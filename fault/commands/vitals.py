@@ -1,6 +1,7 @@
 """`ec vitals`: tell a faulty reading from a patient in trouble."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -75,6 +76,26 @@ def check(
         from ec.plots import save
 
         save(fault.vitals.chart(table, verdicts), plot)
+
+
+@vitals.command()
+@record_argument
+@model_option
+@click.option("--signal", metavar="NAME", help="Which signal. By default, the one with the gravest verdict.")
+@click.option("--at", metavar="TIME", help="When. By default, at the first alarm, or else the first fault.")
+@click.option("--episode", metavar="NAME", help="In which episode.")
+@click.option("--export", type=FILE, metavar="DIR", help="Write knowledge.pl and events.csv there, for `ec explain`.")
+@method_option
+@mode_option
+@options.extra_knowledge
+@options.tz
+@options.out
+def explain(record: tuple[Path, ...], extra_knowledge: tuple[Path, ...], out: Path | None, **given: Any) -> None:
+    """Say why a reading has its verdict."""
+    import fault.vitals
+    from ec.cli.output import write_text
+
+    write_text(f"{fault.vitals.explain(record, knowledge=extra_knowledge, **given)}\n", out)
 
 
 @vitals.command()

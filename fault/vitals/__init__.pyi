@@ -2,6 +2,7 @@ from .charts import chart as chart
 from .charts import roc_chart as roc_chart
 from .evaluation import Evaluation as Evaluation
 from .evaluation import evaluate as evaluate
+from .explanation import explain as explain
 from .injection import inject_crises as inject_crises
 from .injection import inject_faults as inject_faults
 from .learning import learn as learn

@@ -48,11 +48,11 @@ def learn(
     clean = readings.apply(_without_artefacts)
     correlations = clean.corr(min_periods=least)
     groups = _groups(clean, correlations, program)
-    seen = {name: (0.9 * column.quantile(0.005), 1.1 * column.quantile(0.995)) for name, column in clean.items()}
+    seen = {name: _seen_range(column) for name, column in clean.items()}
     ranges = seen | facts.normal_ranges(program)
     closest = {name: list(correlations[name].drop(name).abs().dropna().nlargest(2).index) for name in clean}
     sections = {
-        "companion(Signal, Companion, Pearson's r). Delete one, and that companion no longer vouches for the signal.": (
+        "companion(Signal, Companion, Pearson's r). Delete one, and the two no longer vouch for each other.": (
             f"companion({ec.quote(name)}, {ec.quote(other)}, {np.nan_to_num(correlations[name][other]):.3f})."
             for name in clean
             for other in dict.fromkeys(closest[name] + groups[name])
@@ -66,7 +66,7 @@ def learn(
             for name, column in readings.items()
         ),
         "seen_range(Signal, Low-High), with a margin. It stands in for a signal that has no normal_range.": (
-            f"seen_range({ec.quote(name)}, {low:.4g}-{high:.4g})." for name, (low, high) in seen.items()
+            f"seen_range({ec.quote(name)}, {low}-{high})." for name, (low, high) in seen.items()
         ),
         "--- For --method paper ---\n\n% usual(Signal, Median) stands in for a missing companion.": (
             f"usual({ec.quote(name)}, {column.median():.5g})." for name, column in clean.items()
@@ -74,8 +74,12 @@ def learn(
         "paper_regression(Signal, Weights, Intercept), on the two most correlated companions.": (
             _paper_regression(clean[[name, *closest[name]]]) for name in clean
         ),
-        "The trees: a rule for each leaf with abnormal rows, weighted by their share. They were grown on the\n"
-        "% normal ranges of the time, so learn again after changing those.": (
+        "grown_on(Signal, a signal that its tree reads, the normal range at the time).": (
+            f"grown_on({ec.quote(name)}, {ec.quote(read)}, {ranges[read][0]}-{ranges[read][1]})."
+            for name in clean
+            for read in (name, *closest[name])
+        ),
+        "The trees: a rule for each leaf with abnormal rows, weighted by their share.": (
             rule for name in clean for rule in tree_rules(_filled(readings[[name, *closest[name]]]), ranges)
         ),
     }
@@ -91,6 +95,10 @@ def _without_artefacts(column: pd.Series) -> pd.Series:
     present = column.dropna()
     around = pd.Series(recent_median(present.to_numpy(), 9), present.index).shift(-4).fillna(present)
     return column.where((np.log(present / around).abs() < ARTEFACT).reindex(column.index, fill_value=False))
+
+
+def _seen_range(column: pd.Series) -> tuple[float, float]:
+    return float(f"{0.9 * column.quantile(0.005):.4g}"), float(f"{1.1 * column.quantile(0.995):.4g}")
 
 
 def _groups(clean: pd.DataFrame, correlations: pd.DataFrame, program: ec.Program) -> dict[str, list[str]]:

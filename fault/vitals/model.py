@@ -55,7 +55,9 @@ def _weights(terms: Term, place: Place | None) -> dict[str, float]:
 
 
 def _companions(program: ec.Program) -> set[tuple[str, str]]:
-    return {(signal, companion) for signal, companion, _ in program.facts("companion", 3)}
+    """The pairs that are listed both ways round."""
+    listed = {(signal, companion) for signal, companion, _ in program.facts("companion", 3)}
+    return {pair for pair in listed if pair[::-1] in listed}
 
 
 def vouching_regressions(program: ec.Program, signals: Mapping[str, str]) -> list[Regression]:

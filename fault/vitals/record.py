@@ -74,7 +74,7 @@ def _signals(sheet: Sheet, tz: str | None) -> pd.DataFrame:
             signals[name] = sheet.numbers(column, MISSING)
     if not signals or {"sensor", "value"} <= {column.casefold() for column in sheet.others}:
         raise InputError("found no signals", Place(sheet.file), "give each signal a column, as in time,HR,PULSE,SpO2")
-    return pd.DataFrame({**episodes(sheet), "time": _times(sheet, tz), **signals}, copy=False)
+    return pd.DataFrame({**episodes(sheet), "time": _times(sheet, tz), **signals})
 
 
 def _holds_units(row: pd.Series) -> bool:

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import median_filter
+
+SHORT = 20_000  # readings; up to here pandas is done sooner than scipy is imported
 
 
 def latest(values: np.ndarray, where: np.ndarray | None = None) -> np.ndarray:
@@ -16,8 +17,12 @@ def recent_median(values: np.ndarray, readings: int) -> np.ndarray:
     size = max(readings, 1) | 1
     present = ~np.isnan(values)
     packed = values[present]
-    medians = median_filter(packed, size, origin=size // 2) if len(packed) > size else packed.copy()
-    medians[:size] = pd.Series(packed[:size]).expanding().quantile(0.5, interpolation="lower")
+    medians, head = np.empty(len(packed)), len(packed)
+    if len(packed) > max(SHORT, size):
+        from scipy.ndimage import median_filter
+
+        medians, head = median_filter(packed, size, origin=size // 2), size
+    medians[:head] = pd.Series(packed[:head]).rolling(size, min_periods=1).quantile(0.5, interpolation="lower")
     result = np.full(len(values), np.nan)
     result[present] = medians
     return result

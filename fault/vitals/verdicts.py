@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 VERDICTS = ("alarm", "fault", "no_signal")  # in order of precedence
 ALARM, FAULT, NO_SIGNAL = range(3)
 NORMAL = -1
-ANSWER = re.compile(rf"verdict\((?P<signal>.*)\)=(?P<verdict>{'|'.join(VERDICTS)})(\((?P<reason>[^,]*).*\))?")
+ANSWER = re.compile(rf"verdict\((?P<signal>.*)\)=(?P<value>(?P<verdict>{'|'.join(VERDICTS)})(\(.*\))?)")
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,13 @@ class Case:
 
 class Weighed(NamedTuple):
     probability: np.ndarray  # verdict, signal, row
-    reason: np.ndarray  # verdict, signal, row: the likeliest of `reasons`
-    reasons: list[str]
+    likeliest: np.ndarray  # verdict, signal, row: a position in `values`
+    values: list[str]  # of the fluent verdict(S), such as alarm(high)
+
+    @property
+    def reasons(self) -> list[str]:
+        """The first argument of each of `values`."""
+        return [value.partition("(")[2].removesuffix(")").split(",")[0] for value in self.values]
 
 
 def check(
@@ -56,7 +61,7 @@ def check(
     """A row for each reading that is not normal: `[episode,] time, signal, verdict, probability, expected, value,
     reason`. With `mode="filter"` a verdict uses no later reading, as at the bedside."""
     case = prepare(read_record(record, tz=tz), load_model(model, method, knowledge), method)
-    warn_of_gaps(case)
+    _warn_of_gaps(case, method)
     return verdict_table(case, weigh(case, mode))
 
 
@@ -89,17 +94,17 @@ def prepare(record: pd.DataFrame, program: ec.Program, method: str) -> Case:
     return Case(record, names, program + ec.parse(signs.facts(), "<groups>"), events, starts, expected)
 
 
-def warn_of_gaps(case: Case) -> None:
+def _warn_of_gaps(case: Case, method: str) -> None:
     """Say what cannot be judged, so that silence is not taken for health."""
     learned = [name for name, _ in case.program.facts("usual", 2)]
-    ranges = facts.normal_ranges(case.program)
-    if not any(name in ranges for name in case.names):
+    known = learned if method == "paper" else facts.normal_ranges(case.program)
+    if not any(name in known for name in case.names):
         hint = f"the model has {', '.join(learned)}; the record has {', '.join(case.names.values())}"
         raise InputError("none of this record's signals is known", hint=hint)
     if absent := [name for name in learned if name not in case.names]:
         log.warning("In the model but not in the record: %s.", ", ".join(absent))
-    if unknown := [column for name, column in case.names.items() if name not in ranges]:
-        log.warning("Not checked, having no normal_range and no place in the model: %s.", ", ".join(unknown))
+    if unknown := [column for name, column in case.names.items() if name not in known]:
+        log.warning("Not checked, since the model does not have them: %s.", ", ".join(unknown))
 
 
 def weigh(case: Case, mode: str) -> Weighed:
@@ -111,21 +116,19 @@ def weigh(case: Case, mode: str) -> Weighed:
     answers = ec.prepare(case.program, case.events, mode=mode).columns(rows)
 
     probability = np.zeros((len(VERDICTS), len(case.names), len(case.record)))
-    likeliest = np.zeros(probability.shape, np.float32)
-    reason, reasons = np.zeros(probability.shape, np.int16), []
+    likeliest, highest = np.zeros(probability.shape, np.int16), np.zeros(probability.shape, np.float32)
     signals = {ec.quote(name): index for index, name in enumerate(case.names)}
+    values: dict[str, int] = {}
     for answer, column in answers.items():
         found = ANSWER.fullmatch(str(answer))
-        if not found or found["signal"] not in signals:
-            continue
-        where = VERDICTS.index(found["verdict"]), signals[found["signal"]]
-        why, series = found["reason"] or "", column.to_numpy()
-        if why not in reasons:
-            reasons.append(why)
-        probability[where] += series
-        reason[where][series > likeliest[where]] = reasons.index(why)
-        np.maximum(likeliest[where], series, out=likeliest[where])
-    return Weighed(np.minimum(probability, 1, out=probability), reason, reasons)
+        if found and found["signal"] in signals:
+            where, series = (VERDICTS.index(found["verdict"]), signals[found["signal"]]), column.to_numpy()
+            possible = np.flatnonzero(series > 0)
+            probability[where][possible] = np.minimum(probability[where][possible] + series[possible], 1)
+            better = possible[series[possible] > highest[where][possible]]
+            likeliest[where][better] = values.setdefault(found["value"], len(values))
+            highest[where][better] = series[better]
+    return Weighed(probability, likeliest, list(values))
 
 
 def decide(case: Case, weighed: Weighed) -> np.ndarray:
@@ -150,7 +153,7 @@ def verdict_table(case: Case, weighed: Weighed) -> pd.DataFrame:
         probability=weighed.probability[verdicts, signals, rows],
         expected=np.where(np.isnan(expected) & (verdicts != NO_SIGNAL), fallback, expected),
         value=case.record[columns].to_numpy()[rows, signals],
-        reason=pd.Categorical.from_codes(weighed.reason[verdicts, signals, rows], weighed.reasons),
+        reason=pd.Categorical(weighed.reasons).take(weighed.likeliest[verdicts, signals, rows]),
     )
 
 

@@ -1,0 +1,142 @@
+"""Explaining one verdict: in plain words, then by the engine's own account of the rules and readings."""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+import ec
+from ec.cli.output import write_table, write_text
+from ec.errors import InputError
+from ec.readers import Source, read_table
+from fault.vitals import facts
+from fault.vitals.facts import ExtraKnowledge, File
+from fault.vitals.model import load_model
+from fault.vitals.record import read_record
+from fault.vitals.verdicts import NORMAL, VERDICTS, Case, Weighed, decide, prepare, weigh
+
+if TYPE_CHECKING:
+    from ec.explanation import Explanation
+
+AROUND = 3  # rows shown on each side
+REASONS = {
+    "high": "it is above its normal range",
+    "low": "it is below its normal range",
+    "sudden_rise": "it rose suddenly",
+    "sudden_fall": "it fell suddenly",
+    "arrest": "the heart rate fell to zero along with the pressure",
+    "spike": "it jumped away from its companions for one reading",
+    "stuck": "it kept its value while its companions moved",
+    "drift": "it has moved away from its companions",
+    "detached": "it reads zero",
+    "missing": "there is no reading",
+    "gap": "the row is abnormal, and the reading is far from its prediction",
+    "abnormal": "the row is abnormal, and the reading is near its prediction",
+}
+
+
+@dataclass(frozen=True)
+class Account:
+    """Print it to read it."""
+
+    summary: str
+    readings: pd.DataFrame  # the rows around the verdict, indexed by the time that the rules use
+    rules: "Explanation"
+
+    def __str__(self) -> str:
+        return f"{self.summary}\n\n{self.readings.to_string(na_rep='-')}\n\n{self.rules}"
+
+
+def explain(
+    record: Source,
+    model: ec.Program | File,
+    *,
+    signal: str | None = None,
+    at: Any = None,
+    episode: Any = None,
+    method: str = "default",
+    mode: str = "smooth",
+    knowledge: ExtraKnowledge = (),
+    tz: str | None = None,
+    export: File | None = None,
+) -> Account:
+    """Why a reading has its verdict, or none. With no `at`, the first alarm, or else the first fault.
+
+    `export` names a folder for knowledge.pl and events.csv, which `ec explain` and `ec run` take."""
+    table = _episode(read_record(record, tz=tz), episode)
+    case = prepare(table, load_model(model, method, knowledge), method)
+    weighed = weigh(case, mode)
+    decided = decide(case, weighed)
+    index, row = _chosen(case, decided, signal, at, tz)
+    verdict = decided[index, row]
+    value = "V" if verdict == NORMAL else weighed.values[weighed.likeliest[verdict, index, row]]
+    query = f"holdsAt(verdict({ec.quote(list(case.names)[index])})={value}, {row})"
+    summary = _summary(case, weighed, verdict, index, row)
+    if export is not None:
+        files = Path(export) / "knowledge.pl", Path(export) / "events.csv"
+        write_text("".join(f"{clause}\n" for clause in case.program.clauses), files[0])
+        write_table(case.events.sort_values("time", kind="stable"), "csv", files[1])
+        summary += f"\nTo ask more: {shlex.join(['ec', 'explain', *map(str, files), '--query', query])}"
+    rules = ec.explain(case.program, case.events, query=query, mode=mode, depth=1, top=0)
+    return Account(summary, table.iloc[max(row - AROUND, 0) : row + AROUND + 1], rules)
+
+
+def _episode(record: pd.DataFrame, wanted: Any) -> pd.DataFrame:
+    names = record["episode"].astype("str") if "episode" in record else pd.Series([], dtype="str")
+    if wanted is None and names.nunique() < 2:
+        return record.drop(columns="episode", errors="ignore")
+    if not (chosen := names == str(wanted)).any():
+        problem = "name one episode with --episode" if wanted is None else f"there is no episode {wanted}"
+        raise InputError(problem, hint=f"the record has {', '.join(names.unique()[:8]) or 'no episode column'}")
+    return record[chosen].drop(columns="episode").reset_index(drop=True)
+
+
+def _chosen(case: Case, decided: np.ndarray, signal: str | None, at: Any, tz: str | None) -> tuple[int, int]:
+    """The signal and row asked about. What is left open goes to the first of the gravest verdicts."""
+    rank = np.where(decided == NORMAL, len(VERDICTS), decided).astype(float)
+    if signal is not None:
+        [name] = facts.signal_names(case.program, [signal])
+        named = [signal.casefold() == column.casefold() for column in case.names.values()]
+        if not any(named := named if any(named) else [name == known for known in case.names]):
+            raise InputError(f"there is no signal {signal}", hint=f"the record has {', '.join(case.names.values())}")
+        rank[~np.array(named)] = np.inf
+    if at is not None:
+        rank[:, np.arange(rank.shape[1]) != _row_at(case.record["time"], at, tz)] = np.inf
+    row, index = np.unravel_index(rank.T.argmin(), rank.T.shape)
+    return int(index), int(row)
+
+
+def _row_at(times: pd.Series, at: Any, tz: str | None) -> int:
+    """The row nearest to a time inside the record. A time with no zone is on the record's clock."""
+    sheet = read_table(pd.DataFrame({"time": [str(at)]}), {"time": ()})
+    sheet.file = "--at"
+    [time] = sheet.times()
+    if isinstance(time, pd.Timestamp) == (times.dtype.kind == "M"):
+        if getattr(time, "tz", None) and not times.dt.tz:
+            time = (time.tz_convert(tz) if tz else time).tz_localize(None)
+        elif isinstance(time, pd.Timestamp) and not time.tz:
+            times = times.dt.tz_localize(None)
+        margin = (times.iloc[-1] - times.iloc[0]) / len(times)
+        if times.iloc[0] - margin <= time <= times.iloc[-1] + margin:
+            return int((times - time).abs().argmin())
+    raise InputError(f"the record has no row at {at}", hint=f"it runs from {times.iloc[0]} to {times.iloc[-1]}")
+
+
+def _summary(case: Case, weighed: Weighed, verdict: int, index: int, row: int) -> str:
+    name, column = list(case.names.items())[index]
+    value, expected = case.record[column].iloc[row], case.expected[index, row]
+    heading = f"{column} {'is empty' if np.isnan(value) else f'= {value:g}'} at {case.record['time'].iloc[row]}"
+    if verdict == NORMAL:
+        lines = [f"{heading}: no verdict."]
+    else:
+        reason = weighed.reasons[weighed.likeliest[verdict, index, row]]
+        lines = [f"{heading}: {VERDICTS[verdict]}, because {REASONS.get(reason, f'of {reason}')}."]
+    alarm, fault, _ = weighed.probability[:, index, row]
+    lines.append(f"Probability of a patient in trouble: {alarm:.3f}. Of a faulty sensor: {fault:.3f}.")
+    limits = facts.normal_ranges(case.program).get(name)
+    lines.append(f"Normal range: {limits[0]:g} to {limits[1]:g}." if limits else "It has no normal range.")
+    lines.append("No companion vouches for it." if np.isnan(expected) else f"Its companions suggest {expected:.1f}.")
+    return "\n".join(lines)
