@@ -25,6 +25,7 @@ class Fluents(Grounder):
         super().__init__(statements, inputs, timeline)
         self.known: dict[Term, None] = {}  # the fluent values that may come to hold, as far as found
         self.wanted: dict[Term, None] = {}  # fluents whose values some goal runs through
+        self.initiated_by: dict[Term, Clause] = {}
         self.self_starting = False  # whether a known value can be initiated with no row of the stream
         self.triggered: dict[Clause, set[bool | None]] = defaultdict(set)
         self._known_index: Index[None] = Index(())
@@ -126,6 +127,7 @@ class Fluents(Grounder):
             if not matches(answer[1], "=", 2) or variables(answer[1]):
                 raise Refusal("a variable in the fluent of this rule has no value", "bind it in the body")
             require_values(answer[1])
+            self.initiated_by[answer[1]] = clause
         if self.timeline.stride == 1 or key not in _EFFECTS or holds == FALSE:
             return holds
         trigger = self._trigger(holds)

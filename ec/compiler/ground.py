@@ -76,8 +76,10 @@ class Grounding:
             if not self.solver.discover() or rounds > self._most_steps() + len(self.solver.wanted):
                 break
             if rounds > limits.FLUENT_ROUNDS // 2:
+                latest = next(reversed(self.solver.known))
                 raise InputError(
-                    f"{show(next(reversed(self.solver.known))[1])} keeps taking new values, each from the one before",
+                    f"{show(latest[1])} keeps taking new values, each from the one before",
+                    self.solver.initiated_by[latest].place(),
                     hint=f"bound it in its rule, as with N < 100; the limit is {limits.FLUENT_ROUNDS}",
                 )
         solver = self.solver

@@ -66,6 +66,7 @@ def test_an_error_has_the_line_and_a_caret(refusal):
         ("a :- X = f(X), b(X). query(a).", "without end"),
         (":- use_module('helper.py').", "cannot run Python"),
         ("a :- assertz(b). query(a).", "not part of this language"),
+        ("initially(n=0). initiatedAt(n=M, T) :- holdsAt(n=N, T), M is N + 1. happensAt(e, 500).", "keeps taking"),
         (":- include(missing).", "cannot find"),
         ("a(" * 300 + "b" + ")" * 300 + ".", "nested"),
         ("happensAt(e, -1).", "whole number from 0"),
@@ -74,6 +75,7 @@ def test_an_error_has_the_line_and_a_caret(refusal):
 )
 def test_refusals_name_the_line_and_the_reason(refusal, monkeypatch, text, reason):
     monkeypatch.setattr(limits, "INFERENCES", 20_000)
+    monkeypatch.setattr(limits, "FLUENT_ROUNDS", 20)
     message = refusal(text)
     assert message.startswith("k.pl:1:")
     assert reason in message
