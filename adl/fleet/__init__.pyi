@@ -1,0 +1,1 @@
+from .run import assess_fleet as assess_fleet

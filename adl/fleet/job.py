@@ -1,0 +1,134 @@
+"""Assessing one home. This is all that a worker runs, whether it is local or in a cluster."""
+
+import logging
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from adl.fleet.folders import MARK, REPORTS, Home, readable
+from adl.fleet.records import RECORD, Record, contents_of, program, stamps_of, with_includes
+from ec.errors import InputError, Place
+
+# The engine's recursion limit and the loggers belong to the whole process, and a Dask worker may have many threads.
+_one_at_a_time = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What all the homes of a run share."""
+
+    out: Path
+    token: str  # of this run, as written in `out`
+    program: str
+    recipe: str
+    knowledge: tuple[Path, ...]
+    options: dict[str, Any]
+    force: bool
+
+    def report_of(self, home: Path) -> Path:
+        return self.out / REPORTS / home.name
+
+
+class Outcome(NamedTuple):
+    """Findings with a problem are from an earlier run."""
+
+    folder: Path
+    findings: dict[str, Any] | None
+    problem: str | None = None
+    assessed: bool = False  # in this run
+
+
+def unchanged(home: Home, plan: Plan) -> Outcome | None:
+    """The earlier outcome, if it can be seen to stand without reading the home's files."""
+    report = plan.report_of(home.folder)
+    record = Record.load(report)
+    if plan.force or not record or not record.stands(plan.recipe, report):
+        return None
+    try:
+        stamps = stamps_of([*home.every_file(), *map(Path, record.included)])
+    except OSError:
+        return None
+    return Outcome(home.folder, record.findings) if stamps == record.stamps else None
+
+
+def failure(folder: Path, plan: Plan, problem: Exception) -> Outcome:
+    if isinstance(problem, OSError):
+        problem = InputError(problem.strerror or str(problem), Place(str(problem.filename or folder)))
+    elif not isinstance(problem, InputError):
+        message = f"eventcalc failed on this home: {type(problem).__name__}: {problem}"
+        problem = InputError(message, Place(str(folder)), "`ec assess` on its files shows more")
+    earlier = Record.load(plan.report_of(folder))
+    return Outcome(folder, earlier.findings if earlier else None, readable(str(problem)))
+
+
+def run_job(home: Home, plan: Plan) -> Outcome:
+    """Bring a home's report up to date. It is safe to run again after a kill, and raises only for an unfit worker."""
+    with _one_at_a_time:
+        _check_worker(plan)
+        try:
+            return _update(home, plan)
+        except Exception as problem:
+            return failure(home.folder, plan, problem)
+
+
+def _check_worker(plan: Plan) -> None:
+    worker = f"the worker on {socket.gethostname()}"
+    mark = plan.out / MARK
+    if not mark.is_file() or mark.read_text("ascii") != plan.token:
+        hint = "every worker needs the homes and the results at the same paths, on a shared file system"
+        raise InputError(f"{worker} cannot see this folder", Place(str(plan.out)), hint)
+    if program() != plan.program:
+        hint = "install the same eventcalc everywhere, and restart the workers"
+        raise InputError(f"{worker} has other code or bundled knowledge than this command", hint=hint)
+
+
+def _update(home: Home, plan: Plan) -> Outcome:
+    from adl import report as reporting  # slow to import, and only workers need it
+    from adl.fleet.findings import findings_of
+
+    report, files = plan.report_of(home.folder), home.every_file()
+    for file in files:
+        if file.exists() and not file.is_file():  # a pipe would hold the worker for ever
+            raise InputError("this is not an ordinary file", Place(str(file)))
+    included = [path for path in with_includes(file for file in files if file.suffix == ".pl") if path not in files]
+    # Both are taken before the assessment, so a file that changes during it is assessed again next time.
+    stamps, contents = stamps_of([*files, *included]), contents_of([*files, *included])
+    earlier = Record.load(report)
+    if not plan.force and earlier and earlier.stands(plan.recipe, report) and earlier.contents == contents:
+        replace(earlier, stamps=stamps, included=list(map(str, included))).save(report)
+        return Outcome(home.folder, earlier.findings)
+
+    arguments = {"name": readable(home.folder.name), **plan.options, **home.arguments()}
+    with _warnings() as warnings:
+        assessment = reporting.assess(knowledge=[*plan.knowledge, *home.files.get("knowledge", ())], **arguments)
+        if earlier:  # a report that is half new must never pass for whole
+            replace(earlier, recipe="").save(report)
+        reporting.write(assessment, report)
+    for draft in report.glob(".[0-9]*.*"):  # left by a worker that was killed
+        draft.unlink(missing_ok=True)
+    findings = findings_of(assessment, arguments.get("rules"), [readable(warning.getMessage()) for warning in warnings])
+    outputs = sorted(path.name for path in report.iterdir() if path.name != RECORD and path.name[0] != ".")
+    Record(plan.recipe, contents, stamps, list(map(str, included)), outputs, findings).save(report)
+    return Outcome(home.folder, findings, assessed=True)
+
+
+@contextmanager
+def _warnings() -> Iterator[list[logging.LogRecord]]:
+    """Keep warnings for the triage page, and out of a cluster's logs."""
+    handler = BufferingHandler(capacity=1 << 30)
+    handler.setLevel(logging.WARNING)
+    loggers = {logger: logger.propagate for logger in map(logging.getLogger, ("ec", "fault", "adl"))}
+    for logger in loggers:
+        logger.addHandler(handler)
+        logger.propagate = False
+    try:
+        yield handler.buffer
+    finally:
+        for logger, propagate in loggers.items():
+            logger.removeHandler(handler)
+            logger.propagate = propagate

@@ -1,0 +1,117 @@
+"""`ec fleet`: from a folder of homes to their reports and the triage."""
+
+import logging
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+
+import filelock
+import pandas as pd
+
+from adl.fleet.folders import MARK, Home, home_folders, read_home, readable
+from adl.fleet.job import Outcome, Plan, failure, run_job, unchanged
+from adl.fleet.page import write_triage
+from adl.fleet.records import RANKING, contents_of, digest, program, with_includes
+from adl.fleet.triage import Ranking, moment_named, triage
+from adl.fleet.workers import Cluster, LocalWorkers, spread
+from ec.errors import InputError, Place
+from ec.readers import zone_named
+
+logger = logging.getLogger(__name__)
+
+
+def assess_fleet(
+    folder: str | Path,
+    out: str | Path,
+    *,
+    scheduler: str | None = None,
+    workers: int | None = None,
+    knowledge: Sequence[str | Path] = (),
+    tz: str | None = None,
+    strict: bool = False,
+    scale: int = 20,
+    as_of: object = None,
+    force: bool = False,
+    progress: Callable[[str], None] = lambda stage: None,
+) -> pd.DataFrame:
+    """Assess each sub-folder of `folder` that has changed, and write the reports and the triage to `out`.
+
+    Gives the triage table, the most pressing home first. A home that cannot be assessed has the status `failed`.
+    `attrs["assessed"]` names the homes that this run had to assess.
+    """
+    out = Path(out).absolute()
+    folders = home_folders(Path(folder).absolute(), out)
+    extra = tuple(Path(file).absolute() for file in knowledge)
+    ranking, zone = Ranking(extra), zone_named(tz) if tz else None
+    moment = moment_named(as_of, zone)
+    extra = tuple(file for file in extra if file.name != RANKING)
+    options = {"tz": tz, "strict": strict, "scale": scale}
+    recipe = digest([program(), contents_of(with_includes(extra)), options])
+
+    with _claimed(out) as token:
+        plan = Plan(out, token, program(), recipe, extra, options, force)
+        progress("Looking for changes")
+        outcomes, changed, notes = _survey(folders, plan)
+        for done, outcome in enumerate(_assessed(changed, plan, scheduler, workers), 1):
+            outcomes.append(outcome)
+            if done * 20 // len(changed) > (done - 1) * 20 // len(changed):
+                progress(f"Done {done} of {len(changed)} homes")
+        outcomes.sort(key=lambda outcome: outcome.folder)
+        result = triage(outcomes, notes, ranking, moment, scale)
+        write_triage(result, out)
+
+    for outcome in outcomes:
+        new = outcome.findings["notes"] if outcome.findings and outcome.assessed else []
+        for message in filter(None, [outcome.problem, *new, *notes.get(outcome.folder, ())]):
+            logger.warning("%s: %s", readable(outcome.folder.name), message)
+    table = result.table()
+    table.attrs["assessed"] = [readable(outcome.folder.name) for outcome in outcomes if outcome.assessed]
+    return table
+
+
+@contextmanager
+def _claimed(out: Path) -> Iterator[str]:
+    """Keep other runs out of the folder, and leave a token by which a worker knows that it sees the same one."""
+    out.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(out / f"{MARK}.lock", timeout=0)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError("another `ec fleet` is writing to this folder", Place(str(out)), "wait for it") from None
+    try:
+        token = secrets.token_hex(16)
+        (out / MARK).write_text(token, "ascii")
+        yield token
+    finally:
+        lock.release()
+
+
+def _survey(folders: list[Path], plan: Plan) -> tuple[list[Outcome], list[Home], dict[Path, list[str]]]:
+    """The outcomes that need no worker, the homes that do, and notes on files that have no use."""
+    outcomes, changed, notes = [], [], {}
+    for folder in folders:
+        try:
+            home = read_home(folder)
+            outcome = unchanged(home, plan)
+        except (InputError, OSError) as problem:
+            outcomes.append(failure(folder, plan, problem))
+            continue
+        if home.unused:
+            notes[folder] = [f"Not used, since the name does not say what it is: {readable(', '.join(home.unused))}."]
+        if outcome:
+            outcomes.append(outcome)
+        else:
+            changed.append(home)
+    return outcomes, changed, notes
+
+
+def _assessed(homes: list[Home], plan: Plan, scheduler: str | None, count: int | None) -> Iterator[Outcome]:
+    if not homes:
+        return
+    with closing(LocalWorkers(count) if scheduler is None else Cluster(scheduler)) as workers:
+        for home, outcome in spread(partial(run_job, plan=plan), homes, workers):
+            hint = "it may need more memory than a worker has"
+            fatal = InputError("each worker that took this home died", Place(str(home.folder)), hint)
+            yield outcome or failure(home.folder, plan, fatal)

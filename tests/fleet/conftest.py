@@ -1,0 +1,66 @@
+"""A small fleet with one home for each concern, assessed once on local workers."""
+
+import os
+import shutil
+from concurrent.futures import Future
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from adl.simulation import simulate
+from ec.cli import main
+
+DAYS = 20  # to 2025-03-22
+
+
+@pytest.fixture(scope="session")
+def fleet(tmp_path_factory):
+    """The folder of homes, the results, and what the command gave. By name, the homes are in the opposite order."""
+    homes, out = tmp_path_factory.mktemp("homes"), tmp_path_factory.mktemp("out")
+    simulate(DAYS, 1, holiday=(DAYS - 3, 7)).write(homes / "a away")
+    simulate(DAYS, 2, dead={"fridge": 14}).write(homes / "b repair")
+    (homes / "c bad").mkdir()
+    (homes / "c bad/events.csv").write_bytes(b"")
+    simulate(DAYS, 3, decline=10, stage_days=3, stages=2).write(homes / "d decline")
+    home = simulate(DAYS, 4)
+    still = home.events[home.events.time < "2025-03-22 03:00"]
+    replace(home, events=still).write(homes / "e stopped")
+    thermometer = pd.DataFrame({"time": [pd.Timestamp("2025-03-22 22:00")], "sensor": "thermometer", "value": "19.5"})
+    replace(home, events=pd.concat([still, thermometer])).write(homes / "f <i>welfare #1")
+    words = ["fleet", str(homes), "--out", str(out), "--workers", "2", "--format", "csv"]
+    return homes, out, CliRunner().invoke(main, words, catch_exceptions=False)
+
+
+class Inline:
+    """Workers that need no process, for tests that are not about workers."""
+
+    lost, tries = ChildProcessError, 1
+
+    def count(self):
+        return 1
+
+    def submit(self, job, item):
+        future = Future()
+        future.set_result(job(item))
+        return future
+
+    def close(self):
+        pass
+
+
+@pytest.fixture
+def inline(monkeypatch):
+    monkeypatch.setattr("adl.fleet.run.LocalWorkers", lambda count: Inline())
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

@@ -1,0 +1,66 @@
+import io
+import json
+
+import pandas as pd
+
+import ec
+from adl.fleet import assess_fleet
+
+
+def test_homes_are_ranked_and_a_bad_one_stops_no_other(fleet):
+    _, out, result = fleet
+    assert result.exit_code == 1
+    assert "c bad/events.csv" in result.stderr
+    assert "5 assessed, 0 unchanged, 1 failed" in result.stderr
+    assert result.stdout == (out / "triage.csv").read_text("utf-8")
+    table = pd.read_csv(io.StringIO(result.stdout), index_col="concern")
+    assert list(table.index) == ["welfare", "stopped", "decline", "failed", "repair", "away"]
+    assert list(table.home.str[0]) == list("fedcba")
+    assert table.welfare_alarms.dropna().tolist() == [1, 1, 0, 0, 0]
+    assert table.loc["decline", ["decline", "declined_items"]].tolist() == [2, "bathing, dressing"]
+    assert table.loc["repair", ["sensors_to_repair", "sensors"]].tolist() == [1, "fridge"]
+    assert table.loc["failed", ["welfare_alarms", "decline", "total", "low", "high", "report"]].isna().all()
+    assert "thermometer" in table.notes["welfare"]
+    assert all((out / report).is_file() for report in table.report.dropna())
+    assert [row["home"] for row in json.loads((out / "triage.json").read_bytes())] == list(table.home)
+
+
+def test_a_report_is_the_one_that_assess_writes(fleet, cli, tmp_path):
+    home, report = fleet[0] / "d decline", fleet[1] / "reports/d decline"
+    inputs = ["--home", home / "sensors.csv", "--reports", home / "reports.csv", "--name", home.name]
+    cli("assess", home / "events.csv", *inputs, "--out", tmp_path)
+    for name in ("scores.csv", "changes.csv", "sensor_health.csv", "fhir.json"):
+        assert (tmp_path / name).read_bytes() == (report / name).read_bytes()
+
+
+def test_time_and_the_ranking_change_with_no_new_assessment(fleet, inline, tmp_path):
+    homes, out, _ = fleet
+    (tmp_path / "fleet.pl").write_text(
+        (ec.bundled("fleet").sources[0].text).replace("place(repair, 9)", "place(repair, 0)")
+    )
+    try:
+        table = assess_fleet(homes, out, knowledge=[tmp_path / "fleet.pl"])
+        assert (table.home[0], table.attrs["assessed"]) == ("b repair", [])
+        table = assess_fleet(homes, out, as_of="2025-03-24T09:00").set_index("home")
+        assert table.concern[["a away", "b repair", "d decline"]].tolist() == ["away", "stopped", "stopped"]
+    finally:
+        assess_fleet(homes, out)
+
+
+def test_the_page_in_a_browser(fleet, browser):
+    page = browser.new_context(offline=True).new_page()
+    requests, errors = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: errors.append(message.text))
+    address = (fleet[1] / "triage.html").as_uri()
+    page.goto(address)
+    assert (requests, errors) == ([address], [])
+    tags = ["Welfare alarm", "Readings stopped", "Decline", "Not assessed", "Repair", "Away or quiet"]
+    assert page.locator(".tag").all_inner_texts() == tags
+    assert "not today’s picture" in page.inner_text("header")
+    assert "“fridge” has been silent" in page.inner_text("#repairs")
+    assert page.locator("i").count() == 0
+    page.set_viewport_size({"width": 400, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 400
+    page.locator("#ranking a").first.click()
+    assert page.inner_text("h1").endswith("f <i>welfare #1")
