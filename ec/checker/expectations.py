@@ -65,7 +65,8 @@ def unmet(expectations: list[Expectation], problem: Problem, **laying_out: Any) 
         errors = abs(rows["probability"] - float(expectation.probability))
         if errors.max() > expectation.tolerance:
             worst = rows.loc[errors.idxmax()]
-            message = f"expected {expectation.probability} for {show(expectation.goal)}, but it is {worst['probability']:.10g}"
+            message = f"expected {expectation.probability} for {show(expectation.goal)}"
+            message += f", but it is {worst['probability']:.10g}"
             message += f" in episode {worst['episode']}" if "episode" in rows else ""
             hint = f'ec explain with --query "{show(expectation.goal)}" says why'
             if not stream.rows:

@@ -17,7 +17,7 @@ _ACCEPTED = re.compile(r"%\s*check:\s*ok\b")
 
 
 class Finding(NamedTuple):
-    severity: str  # error or warning
+    severity: str  # error, warning or note
     code: str
     message: str
     place: Place | None

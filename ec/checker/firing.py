@@ -16,6 +16,7 @@ from ec.syntax.clauses import Clause
 from ec.syntax.terms import Term, Var, indicator, is_ground, matches, operands, show
 
 MOST_RIVALS = 12  # rules that each rule is compared with
+MOST_PAIRS = 1_000  # of rules for one fluent
 _MIRRORED = {"<": ">", ">": "<", "=<": ">=", ">=": "=<", "=:=": "=:="}
 
 
@@ -142,7 +143,10 @@ def _rivals(group: list[_Beginning], catalogue: Catalogue) -> Iterator[Finding]:
 
     index = Index((key(each, goal), each) for each in group for goal in ["true", *each.goals])
     reported: set[Clause] = set()
+    compared = 0
     for loose in group:
+        if compared > MOST_PAIRS:
+            return
         triggers = [goal for goal in loose.goals if _is_trigger(goal, catalogue)] or ["true"]
         rivals = min((index.candidates(key(loose, goal)) for goal in triggers), key=len)
         if len(rivals) > MOST_RIVALS:
@@ -151,9 +155,11 @@ def _rivals(group: list[_Beginning], catalogue: Catalogue) -> Iterator[Finding]:
             pair = sorted((loose, strict), key=lambda each: (each.clause.source.name, each.clause.start))
             if strict.clause is loose.clause or loose.head[1][2] == strict.head[1][2] or pair[1].clause in reported:
                 continue
+            compared += 1
             if _fire_together(loose, strict, catalogue):
                 reported.add(pair[1].clause)
-                message = f"{show(pair[1].head[1])} can begin together with {show(pair[0].head[1])} ({line_of(pair[0].clause)})"
+                rival = f"{show(pair[0].head[1])} ({line_of(pair[0].clause)})"
+                message = f"{show(pair[1].head[1])} can be initiated together with {rival}"
                 hint = "add a condition that keeps them apart, or make them alternatives: 0.7::one; 0.3::other :- ..."
                 yield warning("two-values", f"{message}, and both then hold", pair[1].clause, hint, pair[1].head[1][1])
 
@@ -194,7 +200,7 @@ def _is_free(goal: Term, catalogue: Catalogue) -> bool:
     if bound := _bound(goal):
         return type(bound.expression) is Var
     goal = goal[1] if matches(goal, "\\+", 1) else goal
-    fluent = goal[1] if matches(goal, "holdsAt", 2) else None
+    fluent: Term = goal[1] if matches(goal, "holdsAt", 2) else None
     return matches(fluent, "=", 2) and indicator(fluent[1]) not in catalogue.derived_fluents
 
 

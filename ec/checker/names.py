@@ -1,7 +1,7 @@
 """Events, fluents and predicates that nothing supplies, or that nothing reads, and what may have been meant."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
@@ -15,7 +15,7 @@ from ec.syntax.terms import Term, Var, indicator, leaves, matches, quote, show
 
 ALIKE = 0.75  # of two names' letters, for one to be offered in place of the other
 MOST_COMPARED = 2_000
-MOST_REPORTED = 100
+COMPARISONS = 20_000  # in one program; after that, findings come without a guess at what was meant
 _EFFECT = {
     "needed": ", so this rule can never fire",
     "negated": ", so this negation is always true",
@@ -28,6 +28,7 @@ class Names:
 
     def __init__(self, catalogue: Catalogue, lost: set[str], recording: str) -> None:
         self.catalogue, self.recording = catalogue, recording
+        self.comparisons, self._defined = 0, sorted(catalogue.defined)
         self.settled = set(lost)  # names that need no further finding
 
     def findings(self) -> Iterator[Finding]:
@@ -37,7 +38,7 @@ class Names:
             if not self.catalogue.is_supplied(mention.subject) and type(_thing(mention.subject)) is not Var:
                 missing.setdefault(mention.subject, []).append(mention)
         lost = set(self.settled)
-        for subject, mentions in islice(missing.items(), MOST_REPORTED):
+        for subject, mentions in missing.items():
             if name_of(_thing(subject)) not in lost:
                 yield from self._unsupplied(subject, mentions)
         yield from self._unknown_atoms()
@@ -108,7 +109,7 @@ class Names:
         kind, term = subject
         best: tuple[float, Term, Term] = (ALIKE, None, None)
         others = (other for other_kind, other in self.catalogue.supplied if other_kind == kind)
-        for other in islice(others, MOST_COMPARED):
+        for other in self._within_budget(others):
             if len(pairs := list(islice(differences(term, other), 2))) != 1:
                 continue
             mine, theirs = pairs[0]
@@ -126,6 +127,11 @@ class Names:
             return None, self._of_other_kind(subject), False
         return (None if best[1] == "true" else best[1]), best[2], best[0] == 1
 
+    def _within_budget(self, candidates: Iterable[Term]) -> list[Term]:
+        some = list(islice(candidates, MOST_COMPARED if self.comparisons < COMPARISONS else 0))
+        self.comparisons += len(some)
+        return some
+
     def _of_other_kind(self, subject: Subject) -> Term:
         """An event that was read as a fluent, or the other way round."""
         kind, term = subject
@@ -139,7 +145,9 @@ class Names:
         if key in HOME and (("sensor", 3) in catalogue.defined or not catalogue.recorded):
             return
         known = [
-            each for each in (*catalogue.built_in, *HOME, *islice(catalogue.defined, MOST_COMPARED)) if each != key
+            each
+            for each in (*DECLARATIONS, *self._within_budget(sorted(catalogue.built_in | HOME) + self._defined))
+            if each != key
         ]
         meant = max(known, key=lambda other: (resemblance(key[0], other[0]), other[1] == key[1], other))
         bare = goal[:-1] if key[1] > 1 else key[0]
@@ -178,7 +186,7 @@ class Names:
             if type(atom) is str and atom not in self._given and atom not in self.settled
         ]
         lexicon = Lexicon(self._given if unknown else ())
-        for atom, (subject, role, clause) in unknown[:MOST_REPORTED]:
+        for atom, (subject, role, clause) in unknown:
             if (meant := lexicon.meant(atom)) and self.catalogue.is_supplied(subject):
                 message = f"no fact, rule or event has the name {quote(atom)}{_EFFECT.get(role, '')}"
                 self.settled.update((atom, meant))

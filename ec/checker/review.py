@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from ec.checker.catalogue import Catalogue
+from ec.checker.catalogue import Catalogue, conditions
 from ec.checker.cycles import negative_cycles
 from ec.checker.expectations import read_expectations, unmet
 from ec.checker.findings import Finding, as_table, refused, to_report
@@ -22,14 +22,13 @@ from ec.checker.weights import invalid_weights, repeated_chances
 from ec.compiler.statements import sort_statements
 from ec.episodes import is_prolog, listed
 from ec.errors import InputError, Place
-from ec.inference import answer
 from ec.problem import Events, Problem, gather
 from ec.prolog.solver import deep_recursion
 from ec.prolog.unification import Refusal
 from ec.syntax.clauses import Clause
 from ec.syntax.parser import TOKEN
 from ec.syntax.program import Knowledge, Program, load, read_source
-from ec.syntax.terms import Var
+from ec.syntax.terms import Var, matches
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +49,8 @@ class Review:
         found = ", ".join(
             f"{counts[kind]} {kind}{'s' * (counts[kind] > 1)}" for kind in ("error", "warning") if counts[kind]
         )
-        tests = f" Expectations met: {self.met} of {self.expectations}." if self.expectations else ""
+        tests = f" Notes: {counts['note']}." if counts["note"] else ""
+        tests += f" Expectations met: {self.met} of {self.expectations}." if self.expectations else ""
         return f"{found or 'No errors or warnings'}.{tests}"
 
     @property
@@ -75,9 +75,10 @@ def examine(knowledge: Knowledge, events: Events = None, **given: Any) -> Review
         files = [Path(each) for each in listed(events) if is_prolog(each) and str(each) not in sources]
         expectations = read_expectations([*sources.values(), *map(read_source, files if problem else [])], findings)
         sound = not any(each.is_error and each.code != "expect" for each in findings)
-        if problem and (refusals := list(_refusals(problem, findings))):
-            findings = [each for each in findings if not any(_lies_in(new.place, each) for new in refusals)] + refusals
-        elif problem and sound and expectations:
+        ran = list(_from_running(problem, findings)) if problem else []
+        refusals = [each for each in ran if each.is_error]
+        findings = [each for each in findings if not any(_lies_in(new.place, each) for new in refusals)] + ran
+        if problem and sound and expectations and not refusals:
             try:
                 laying_out = {name: given.get(name) for name in ("likelihoods", "tz", "until")}
                 failed = list(unmet(expectations, problem, **laying_out))
@@ -189,21 +190,28 @@ def _unsortable(program: Program | None) -> Iterator[Finding]:
             program = _without(program or Program(), refusal.place)
 
 
-def _refusals(problem: Problem, findings: list[Finding]) -> Iterator[Finding]:
-    """What the engine refuses when it grounds and runs the problem."""
+def _from_running(problem: Problem, findings: list[Finding]) -> Iterator[Finding]:
+    """What the engine refuses when it grounds and runs the problem, and what it then shows."""
+    from ec.checker.coincidence import coinciding_values  # these rest on the checker, and a run needs neither
+    from ec.explanation.probe import Probe
+
     whole = problem.program
     program: Program | None = whole
     if any(each.code == "negative-cycle" for each in findings):
         return
     for _ in range(MOST_REFUSALS):
         try:
-            answer(problem)
+            probe = Probe(problem.statements, problem.stream)
+            probe.answers("smooth")
+            yield from coinciding_values(probe, {each.clause for each in findings if each.code == "two-values"})
             return
         except InputError as refusal:
             if not problem.stream.rows and any(words in refusal.message for words in _NEEDS_STAMPS):
                 return  # the log to come may have them
             if refusal.message.startswith("impossible evidence"):
-                if program is whole and not any(each.is_error for each in findings):
+                goals = (goal for rule in problem.statements.rules for goal, _ in conditions(rule.body))
+                lacks_events = not problem.stream.rows and any(matches(goal, "happensAt", 2) for goal in goals)
+                if program is whole and not lacks_events and not any(each.is_error for each in findings):
                     yield refused("evidence", refusal)
                 return
             yield refused("negative-cycle" if "cycle through" in refusal.message else "engine", refusal)

@@ -13,7 +13,7 @@ _ROUNDING = 1e-12
 
 
 class Turn(NamedTuple):
-    """A value begins, or ends, at a moment with this probability. `weight` ranks it: little is left if it was undone."""
+    """A value begins, or ends, at a moment with this probability. `weight` is what is left of that, later."""
 
     moment: int
     probability: float

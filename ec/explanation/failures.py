@@ -134,7 +134,7 @@ class Reasoner(Reasons):
         ways = list({each[0].clause: each for each in sorted(ways, key=lambda each: each[2].literal)}.values())
         timed = self.probe.statements.timing.is_timed
         ways.sort(key=lambda each: (each[2].failed is not None, -sum(timed(met.goal) for met in each[2].conditions)))
-        found = []
+        found: list[Reason] = []
         for rule, moment, way, note in ways[: max(2, shown)]:
             reason = citing(rule.clause, self.probe.chances([way.literal], moment)[0], self.probe.time(moment))
             reason.kind = "unmet"

@@ -110,7 +110,7 @@ class Influence:
             step.constraints, step.weightings = [], []
 
         by_place = {each.clause.place(): each.clause for each in self.probe.statements.evidence}
-        table = [
+        table: list[tuple[object, ...]] = [
             (written(by_place[place]), place.file, place.line, self._answer(partial(dropping, dropped)))
             for place, dropped in list(clauses.items())[:MOST_CLAUSES]
         ]

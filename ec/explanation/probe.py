@@ -1,4 +1,4 @@
-"""Asking one episode how probable any condition is, at any moment. It is grounded once, and run for each question.
+"""Asking a run how probable any condition is, at any moment. It is grounded once, and run for each question.
 
 A literal is read as a rule reads it: at a moment, the fluents are as the steps before that moment left them.
 """
@@ -38,7 +38,7 @@ class Probe:
         self.statements, self.stream, self.timeline = statements, stream, stream.timeline
         self.grounding = grounded(statements, stream)
         self.solver, self.circuit, self.step = self.grounding.solver, self.grounding.circuit, self.grounding.result
-        self.end = int(self.timeline.ends[0])
+        self.end = int(self.timeline.ends[-1])
         self.history, self.residue = cache(self._history), cache(self._residue)
         self._diagram = cache(GrowingDiagram)
         self._stored: dict[int, Series] = {}  # for the node of each state and timer

@@ -145,9 +145,8 @@ class _Question:
         ended = reasoner.endings(goal, moment, against) if probability < 1 - NEAR_ZERO / 10 else []
         why_not = reasoner.why_not(goal, moment, against) if probability < 0.5 else []
         if not probability and not ended and (last := last_true(probe.history(asked.now), 0, moment)) is not None:
-            self.notes.append(
-                f"It last {'held until' if asked.lasting else 'could hold at'} {when(probe.time(last + asked.lasting))}."
-            )
+            words = "held until" if asked.lasting else "could hold at"
+            self.notes.append(f"It last {words} {when(probe.time(last + asked.lasting))}.")
 
         influence = Influence(probe, asked, moment)
         tried, relevant = influence.readings(reasoner.cited, reasoner.moments, top)

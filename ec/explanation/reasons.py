@@ -121,7 +121,7 @@ class Reasons(Attempts, ABC):
         fired = [(rule, way) for rule, way in fired if self.is_live(way.literal, moment)]
         fired = sorted(fired, key=lambda each: -self.probe.guess(each[1].literal, moment))[: 4 * BRANCHES]
         chances = self.probe.chances([way.literal for _, way in fired], moment)
-        found = []
+        found: list[Reason] = []
         for probability, (rule, way) in sorted(zip(chances, fired, strict=True), key=lambda each: -each[0]):
             if probability > MINOR * max(chances) and len(found) < max(1, BRANCHES - back):
                 found.append(citing(rule.clause, probability, self.probe.time(moment)))

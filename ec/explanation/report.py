@@ -68,8 +68,8 @@ class Explanation:
             ]
             parts.append(_table("Evidence", ("without it", ""), rows))
         if len(self.what_if):
-            rows = [(_result(row.without), row.sensor, f"{row.readings:,}") for row in self.what_if.itertuples()]
-            parts.append(_table("What if", ("without it", "sensor", "readings"), rows))
+            sensors = [(_result(row.without), row.sensor, f"{row.readings:,}") for row in self.what_if.itertuples()]
+            parts.append(_table("What if", ("without it", "sensor", "readings"), sensors))
         return "\n\n".join(parts)
 
     def _readings(self) -> str:

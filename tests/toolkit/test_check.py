@@ -109,7 +109,7 @@ def test_a_correct_program_gives_none(text):
 def test_reference_cases_and_workloads_pass_in_silence(shared):
     for case in (shared / "reference/cases").glob("*.pl"):
         findings = ec.check(case)
-        assert findings.empty
+        assert findings["severity"].tolist() == ["note"] * (case.stem == "many_values")
         assert findings.attrs["expectations"] == case.read_text().count("% expect:")
     for workload in (shared / "workloads").glob("*.pl"):
         assert ec.check(workload).empty
@@ -130,6 +130,21 @@ def test_a_rule_that_is_said_never_to_fire_can_be_deleted(seed):
     rest = "\n".join(line for number, line in enumerate(text.splitlines(), 1) if number not in dead)
     whole, less = (ec.run(ec.parse(each), queries=goals, until=6) for each in (text, rest))
     pd.testing.assert_frame_equal(whole, less)
+
+
+def test_values_that_only_this_stream_initiates_together_get_a_note():
+    rooms = (
+        rule("happensAt(motion(R), T)", "room=R") + "0.7::initiatedAt(f=a, T); 0.3::" + rule("happensAt(motion(a), T)", "f=b")
+    )
+    events = pd.DataFrame({"time": [1, 2, 3, 3], "event": [f"motion({room})" for room in "abab"], "probability": 0.5})
+    assert check(rooms, events[:3]).empty
+    [note] = check(rooms, events).itertuples()
+    assert (note.severity, note.code, note.line) == ("note", "two-values", 1)
+    assert "room=a and room=b can be initiated together, first at time 3 with probability 0.25" in note.message
+
+
+def test_evidence_is_not_judged_without_the_events():
+    assert check(LAMP + "evidence(holdsAt(lamp=on, 3), true).", None).empty
 
 
 def test_calendar_rules_can_be_checked_with_no_log():
