@@ -139,7 +139,7 @@ state(G, State, T) :- can_last(G, State), holdsAt(state(G)=State, T), continues(
 state(G, State, T) :- heard(G, T), \+ goes_on(G, T), begins(G, State, T).
 
 group_of(S, G) :- group(G), member(S, G).
-heard(G, T) :- group_of(S, G), reads(S, T).
+heard(G, T) :- group_of(S, G), reads(S, T), witnessed(S, T).   % the state waits while nothing can be compared
 goes_on(G, T) :- can_last(G, State), holdsAt(state(G)=State, T), continues(G, State, T).
 
 can_last(G, change) :- group(G).
@@ -180,7 +180,7 @@ kind_of(Sign, Sign, group) :- atom(Sign).
 kind_of(Sign, Kind, signal(S)) :- Sign =.. [Kind, S].
 
 % How far apart the group is: by its widest gap.
-sign(G, agree, T) :- group_of(S, G), reads(S, T), witnessed(S, T), \+ disputed(G, T).
+sign(G, agree, T) :- heard(G, T), \+ disputed(G, T).
 sign(G, strained, T) :- disputed(G, T), \+ wider(G, 1, T).
 sign(G, apart, T) :- wider(G, 1, T), \+ wider(G, 1.5, T).
 sign(G, far_apart, T) :- wider(G, 1.5, T).
@@ -212,7 +212,7 @@ chance(alone, other(stuck), 0.6). chance(ahead, other(stuck), 0.4).
 P::stillness_explained(S, T) :- stands_still(S, T), repeats(S, P).
 stillness_explained(S, T) :- stands_still(S, T), group_of(S, G), state(G, stuck(S), T).
 evidence(stillness_explained(S, T), true) :- stands_still(S, T).
-stands_still(S, T) :- happensAt(repeated(S, Moved), T), Moved > 0.01.
+stands_still(S, T) :- happensAt(repeated(S, Moved), T), Moved > 0.01, witnessed(S, T).
 
 % A gap opens or closes at once, and one signal did it: so its fault has just begun or ended, or the other is stuck.
 jump_without_fault(far_alone, 0.0001).

@@ -81,7 +81,6 @@ def test_injection_changes_only_what_it_marks(patient, kind):
     assert touched.sum(axis=1).max() == 1
 
 
-@pytest.mark.skip
 def test_a_real_record(shared):
     scores = vitals.evaluate(shared / "data/vitals/a41177n.csv", methods=["default", "paper"], rounds=3)
     faults, crises = scores.faults.set_index(["method", "fault"]), scores.crises.set_index("method")

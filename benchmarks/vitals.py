@@ -1,0 +1,21 @@
+"""Every vital-signs method on the real records: trained on the first half of each, scored on the second."""
+
+import logging
+
+from measure import SHARED
+
+import fault.vitals
+
+RECORDS = sorted((SHARED / "data" / "vitals").glob("*.csv"))
+
+
+def main() -> None:
+    logging.disable(logging.WARNING)
+    for mode, methods in [("smooth", {}), ("filter", {"methods": ["default"]})]:
+        scores = fault.vitals.evaluate(RECORDS, rounds=10, mode=mode, **methods)
+        for table in (scores.faults, scores.crises):
+            print(f"--mode {mode}", table.round(4).to_string(index=False), sep="\n", end="\n\n")
+
+
+if __name__ == "__main__":
+    main()
