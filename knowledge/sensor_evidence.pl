@@ -5,7 +5,7 @@
 % To change a setting, put your own fact in a file and pass it with --knowledge.
 
 :- setting(least_days/1), setting(visit_gap/1), setting(repeat_discount/1), setting(close_rule/2).
-:- setting(rate_weight/2), setting(longest_pause/1), setting(worst_healthy/2), setting(few_silences/1).
+:- setting(rate_weight/2), setting(longest_pause/1), setting(worst_healthy/2), setting(use_weight/1).
 :- setting(least_strays/1), setting(stray_margin/1), setting(may_keep_firing/1), setting(busy_weight/1).
 :- setting(daily_weight/1), setting(may_stay_on/2), setting(duration_weight/1), setting(unavailable_after/1).
 
@@ -45,8 +45,8 @@ longest_pause(12 h).
 worst_healthy(neighbours, 7).
 worst_healthy(all, 6).
 
-% The longest of few silences says little. With N silences of over an hour, the rate rule keeps N / (N + 2).
-few_silences(2).
+% The longest of few silences says little, so the rate rule gives at most this much for each use that it expects.
+use_weight(2).
 
 % ---- company
 

@@ -7,7 +7,7 @@ import numpy as np
 from ec.runtime.jit import launch
 from fault.sensors.model import Habits, weight
 from fault.sensors.recording import DAY, HOUR, NEVER, ON, as_spans, firsts, latest, overlapping, within
-from fault.sensors.scene import LOOK, NEARBY, SLOT, Conduct, Scene
+from fault.sensors.scene import BREAK, LOOK, NEARBY, SLOT, Conduct, Scene, run_starts
 from fault.sensors.setup import Setup
 
 WHAT = (
@@ -27,7 +27,6 @@ WHAT = (
 FIRED, MISSED, IDLE, MET, HELD, USUAL, STRAY, ALONE, RESTLESS, RESTS, UNAVAILABLE, REPLACED = range(len(WHAT))
 NO_RULE = -1
 GRAIN = 0.25  # weight that builds up with time is passed on in lumps of this size
-BREAK = HOUR
 HEAVIEST = 20  # of one check, so that no probability rounds to 1
 
 
@@ -204,11 +203,6 @@ def _broken_twice(closes: np.ndarray, met: np.ndarray) -> np.ndarray:
     run = np.cumsum(firsts(met)) - 1
     again = ~met & (closes - closes[firsts(met)][run] > SLOT)
     return np.column_stack([closes, np.minimum(np.append(closes[1:], NEVER)[: len(closes)], closes + 2 * DAY)])[again]
-
-
-def run_starts(firings: np.ndarray) -> np.ndarray:
-    """For each firing, the first since a break."""
-    return np.maximum.accumulate(np.where(np.diff(firings, prepend=-NEVER) > BREAK, firings, -NEVER))
 
 
 def hours_between(checks: Checks, start: int) -> np.ndarray:

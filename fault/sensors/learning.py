@@ -27,7 +27,7 @@ LEGEND = """\
 % duration(S, Spells, Longest)               The longest that it stayed on.
 % company(S, Others, Window, Met, Firings, Worst)  One of the others fires beside S. Worst: the share of strays to allow.
 % mainstay(S, A)                             S often has no company but A, so its strays count only if A still works.
-% busy(S, Runs, Longest)                     The longest that it kept firing without an hour's break.
+% busy(S, Runs, Longest)                     The longest that it kept firing without a break of 90 minutes.
 % trust(S, Rules, Rate)                      Factors on the weight of follows and daily, and on that of rate."""
 PAPER_LEGEND = """\
 % baseline(Window, HealthThreshold)

@@ -4,10 +4,10 @@ from itertools import permutations
 
 import numpy as np
 
-from fault.sensors.evidence import Watch, run_starts
+from fault.sensors.evidence import Watch
 from fault.sensors.model import Busy, Company, Daily, Duration, Follows, Habits, Rate, Trigger, Trust, weight
 from fault.sensors.recording import DAY, HOUR, NEVER, OFF, ON, READING, SECOND, Recording, firsts, latest
-from fault.sensors.scene import LOOK, RELIABLE, SLOT, Scene, separate
+from fault.sensors.scene import LOOK, RELIABLE, SLOT, Scene, run_starts, separate
 from fault.sensors.setup import Setup
 
 WINDOWS = np.array([30, 90, 300, 900]) * SECOND
@@ -18,7 +18,7 @@ LEAST_GAIN = 0.02  # a further rule must add this share to the evidence that a d
 CHOICE_FIRINGS = 25_000  # rules are chosen on the latest firings, then counted on all
 DAILY_HOURS, DAILY_CONFIDENCE, MOST_DAILY = (2, 3, 4, 6), 0.9, 4
 COMPANY_WINDOWS = (5 * SECOND, 15 * SECOND, 30 * SECOND, 90 * SECOND, 300 * SECOND)
-LEAST_JUDGED = RUN = 20
+LEAST_JUDGED, RUN = 8, 20
 MOST_COMPANIONS, MUTUAL = 8, 0.8
 GOOD_ENOUGH, USELESS = 0.12, 0.6  # shares of strays
 
@@ -206,10 +206,11 @@ def _calibrate(watch: Watch) -> None:
 
     broken = totals(*watch.broken_rules(leave_out=1)[:2])
     rules = min(1, setting("worst_healthy", "neighbours") / max(broken.max(), 1e-9))
-    silences = max(np.count_nonzero(clock > HOUR), habits.rate.days)
     worst = (rules * broken + totals(time, watch.rate_weights(waited))).max()
     both = min(1, setting("worst_healthy", "all") / max(worst, 1e-9))
-    habits.trust = Trust(round(rules * both, 2), round(both * silences / (silences + setting("few_silences")), 2))
+    uses = np.count_nonzero(np.diff(watch.conduct.changes) > 2 * SLOT) * habits.rate.clock / max(clock.sum(), HOUR)
+    full = setting("rate_weight", "active") + setting("rate_weight", "clock")
+    habits.trust = Trust(round(rules * both, 2), round(min(both, setting("use_weight") * uses / (full or 1)), 2))
 
 
 def _longest_unclosed(watch: Watch) -> int:

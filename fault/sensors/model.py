@@ -71,7 +71,7 @@ class Company(NamedTuple):
 
 
 class Busy(NamedTuple):
-    """The longest that the sensor kept firing without an hour's break."""
+    """The longest that the sensor kept firing without a break of 90 minutes."""
 
     runs: int
     longest: int

@@ -30,9 +30,11 @@ from fault.sensors.recording import (
 PAUSE = MINUTE  # firings closer together than this are one
 NEARBY = 30 * SECOND  # the furthest that company is looked for ahead
 AT_ONCE = 5 * SECOND
+STILL_ON = 2 * MINUTE  # a companion that went on this recently, and is still on, is right there
 PASSAGE = MINUTE  # the longest time between the two sensors of a `then`
 SLOT = 5 * MINUTE  # the unit of active time
-SOLO = 60 * MINUTE  # a sensor that has been the only one to fire for this long is no witness
+BREAK = 90 * MINUTE  # ends a run of firings
+SOLO = HOUR  # a sensor that has been the only one to fire for this long is no witness
 LOOK = 2 * MINUTE  # a sensor's company is judged at most once in this time
 RELIABLE = 0.2  # if a healthy sensor strays less than this, its stray firings are not believed
 
@@ -107,13 +109,18 @@ class Scene:
             following = np.searchsorted(changes, firings)
             ahead = changes[following] - firings
             found[row] = np.minimum(firings - changes[following - 1], np.where(ahead <= NEARBY, ahead, NEVER))
+            on = np.append(False, self._present.says[self._present.rows(other)] == ON)[following - 1]
+            found[row, on & (found[row] <= STILL_ON)] = 0
         return found
 
     def stays(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        """A sensor's firings, and which of them begin a stay: since it last changed, life has gone on elsewhere."""
+        """A sensor's firings, and which of them begin a stay: since it last changed, two others have fired."""
         firings, (times, sensors) = separate(self.recording.when(name, ON)), self._firings
-        elsewhere = latest(times[sensors != self.recording.index(name)], firings)
-        begins = elsewhere > latest(self.recording.when(name, OFF, ON), firings - 1) + NEARBY
+        others = sensors != self.recording.index(name)
+        times, turns = times[others], np.flatnonzero(firsts(sensors[others]))[1:]
+        before_last = np.append(-NEVER, times[turns - 1])[np.searchsorted(times[turns], firings, "right")]
+        own = latest(self.recording.when(name, OFF, ON), firings - 1)
+        begins = (before_last > own) & (latest(times, firings) > own + NEARBY)
         begins[:1] = True
         return firings, begins
 
@@ -141,7 +148,7 @@ class Scene:
 
     @cached_property
     def _doubts(self) -> tuple[np.ndarray, np.ndarray]:
-        """The rows of stray firings, and those of a sensor that has long been the only one to fire."""
+        """The rows of stray firings, and those of a sensor that goes on and on: alone, or for longer than ever."""
         strays = np.zeros(len(self._present.time), bool)
         for name, habits in self.habits.items():
             if habits.company and habits.company.strays < RELIABLE:
@@ -150,12 +157,19 @@ class Scene:
                     doubted = np.append(False, stray)[np.searchsorted(firings, self.changes(name), "right")]
                     strays[self._present.rows(name)[doubted]] = True
         turns = firsts(self._present.sensor)
-        return strays, self._present.time - self._present.time[turns][np.cumsum(turns) - 1] > SOLO
+        endless = self._present.time - self._present.time[turns][np.cumsum(turns) - 1] > SOLO
+        for name, habits in self.habits.items():
+            if habits.busy:
+                firings = self.recording.when(name, ON)
+                if (over := firings - run_starts(firings) > habits.busy.longest + SOLO).any():
+                    doubted = np.append(False, over)[np.searchsorted(firings, self.changes(name), "right")]
+                    endless[self._present.rows(name)[doubted]] = True
+        return strays, endless
 
     def _witness(self, name: str, strays_too: bool) -> Witness:
         if (name, strays_too) not in self._heard:
-            rows, (strays, solo) = self._present.rows(name), self._doubts
-            rows = rows[~solo[rows] & (strays_too | ~strays[rows])]
+            rows, (strays, endless) = self._present.rows(name), self._doubts
+            rows = rows[~endless[rows] & (strays_too | ~strays[rows])]
             changes, on = self._present.time[rows], self._present.says[rows] == ON
             stops = changes[1:][on[:-1] & ~on[1:] & (np.diff(changes) > PAUSE)]
             self._heard[name, strays_too] = Witness(separate(changes[on]), stops, changes)
@@ -218,6 +232,11 @@ class Scene:
         opens, closes = clock.from_local(opens), clock.from_local(opens + length)
         at_home = ~overlapping(opens, closes, self.empty)
         return opens[at_home], closes[at_home]
+
+
+def run_starts(firings: np.ndarray) -> np.ndarray:
+    """For each firing, the first since a break."""
+    return np.maximum.accumulate(np.where(np.diff(firings, prepend=-NEVER) > BREAK, firings, -NEVER))
 
 
 def separate(firings: np.ndarray) -> np.ndarray:

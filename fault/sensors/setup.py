@@ -26,7 +26,7 @@ EXPERT_FACTS = {
     "away": (2, "away('2024-03-01', '2024-03-08')."),
 }
 PROBABILITIES = ("alarm_above", "suspect_above", "clear_below")
-MAY_BE_ZERO = ("repeat_discount", "rate_weight", "daily_weight", "duration_weight", "few_silences", "visit_gap")
+MAY_BE_ZERO = ("repeat_discount", "rate_weight", "daily_weight", "duration_weight", "use_weight", "visit_gap")
 
 
 def name_of(term: Term) -> str:

@@ -137,7 +137,7 @@ def ask(
 
 
 def _mute_suspects(one: Findings, habits: Mapping[str, Habits], setup: Setup) -> set[str]:
-    """Mute each new suspect, unless one of its own witnesses fell under suspicion first. Return those to judge again."""
+    """Mute each new suspect, but not while a witness of its own was suspected first. Return those to judge again."""
     suspicions = []
     for name, course in one.courses.items():
         spans = course.times(course.stretches(setup.setting("suspect_above"), setup.setting("clear_below")))
@@ -146,7 +146,8 @@ def _mute_suspects(one: Findings, habits: Mapping[str, Habits], setup: Setup) ->
     fresh: list[tuple[int, int, str]] = []
     for start, end, name in sorted(suspicions):
         witnesses = habits[name].witnesses if name in habits else []
-        if not any(other in witnesses and start < until for _, until, other in fresh):
+        start = max([start, *(until for since, until, other in fresh if other in witnesses and since <= start)])
+        if start < end:
             fresh.append((start, end, name))
             one.muted[name] = merged(np.concatenate([one.muted.get(name, as_spans([])), as_spans([start, end])]))
     if any(within(one.recording.when(name, OFF, ON), as_spans([start, end])).any() for start, end, name in fresh):

@@ -50,7 +50,7 @@ def rule_words(rule: Rule) -> str:
         case Duration(_, longest):
             return f"stays on for at most {written_time(longest)}"
         case Busy(_, longest):
-            return f"keeps firing for at most {written_time(longest)} without an hour's break"
+            return f"keeps firing for at most {written_time(longest)} without a break of 90 minutes"
     return f"fires within {written_time(rule.window)} of one of {', '.join(rule.companions)} ({rule.met} of {rule.chances})"
 
 
@@ -124,7 +124,7 @@ def _reason(findings: Findings, all_habits: Mapping[str, Habits], alarm: Alarm) 
         parts.append(f"{strays} of {firings} firings were away from {usual}, {alone} with nothing else going on")
     if (checks.what == RESTLESS).any() and habits.busy:
         parts.append(
-            f"it kept firing without an hour's break, as it did for at most {written_time(habits.busy.longest)} in training"
+            f"it kept firing without a break of 90 minutes, as it did for at most {written_time(habits.busy.longest)} in training"
         )
     if alarm.fault == "moved" and visits:
         parts.append(f"it missed {counted(visits, 'visit')} that {listed(neighbours)} saw")
