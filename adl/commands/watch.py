@@ -24,13 +24,20 @@ _ONLY_WITH_MQTT = ("publish", "ca_file")
 @click.argument("knowledge", type=options.FILE, required=False)
 @options.query
 @options.home
-@click.option("--rules", type=options.FILE, metavar="RULES.pl", help="Monitor a home, with rules from `ec faults learn`.")
+@click.option(
+    "--rules", type=options.FILE, metavar="RULES.pl", help="Monitor a home, with rules from `ec faults learn`."
+)
 @click.option("--scores/--no-scores", default=True, help="Whether a home is given Barthel scores after each midnight.")
+@click.option("--health", is_flag=True, help="Give each change in a sensor's chance of a fault, not just the alarms.")
 @options.extra_knowledge
 @options.tz
 @click.option("--follow", type=options.FILE, metavar="FILE", help="Read this growing file, not standard input.")
-@click.option("--mqtt", metavar="URL", help="Listen to mqtt://HOST or mqtts://HOST. Set EC_MQTT_PASSWORD for a password.")
-@click.option("--state", type=options.FILE, metavar="DIR", help="Journal events here, and go on from here after a stop.")
+@click.option(
+    "--mqtt", metavar="URL", help="Listen to mqtt://HOST or mqtts://HOST. Set EC_MQTT_PASSWORD for a password."
+)
+@click.option(
+    "--state", type=options.FILE, metavar="DIR", help="Journal events here, and go on from here after a stop."
+)
 @click.option("--lateness", default="5 min", show_default=True, help="How far behind the latest an event may come.")
 @click.option("--tick", metavar="DURATION", help="On integer time, let a tick pass after each such time of silence.")
 @click.option("--publish", is_flag=True, help="Send the answers to the broker, with Home Assistant's discovery.")
@@ -38,7 +45,9 @@ _ONLY_WITH_MQTT = ("publish", "ca_file")
 @click.option("--ca-file", type=options.FILE, help="The certificate of the authority that signed the broker's.")
 @click.option("--statestream-topic", default="homeassistant", show_default=True, help="The statestream's base_topic.")
 @click.option("--zigbee-topic", default="zigbee2mqtt", show_default=True, help="Zigbee2MQTT's base_topic.")
-@click.option("--discovery-topic", default="homeassistant", show_default=True, help="Home Assistant's discovery prefix.")
+@click.option(
+    "--discovery-topic", default="homeassistant", show_default=True, help="Home Assistant's discovery prefix."
+)
 @click.option("--format", "form", type=click.Choice(FORMATS, case_sensitive=False), help="table is the default.")
 @click.option("--out", type=options.FILE, help="Write here instead of standard output; with --state, add to it.")
 def watch(**given: Any) -> None:
@@ -54,6 +63,12 @@ def watch(**given: Any) -> None:
     form = given["form"] or (out.suffix.lower()[1:] if out and out.suffix.lower()[1:] in FORMATS else "table")
     if form == "json" and out and given["state"]:
         raise click.UsageError("a JSON array cannot be added to after a stop; use --format jsonl")
+    if given["knowledge"]:
+        from ec.checker.review import checked
+
+        checked(
+            [given["knowledge"], *given["extra_knowledge"]], **{name: given[name] for name in ("queries", "home", "tz")}
+        )
     with ExitStack() as stack:
         monitors: list[Any] = []
 
@@ -101,7 +116,8 @@ def _monitor(given: dict[str, Any], episode: str | None) -> Any:
     if given["rules"]:
         from adl.live import HomeMonitor
 
-        return HomeMonitor(given["rules"], knowledge=given["extra_knowledge"], scores=given["scores"], **shared)
+        wanted = {"scores": given["scores"], "health": given["health"]}
+        return HomeMonitor(given["rules"], knowledge=given["extra_knowledge"], **wanted, **shared)
     from ec import Monitor
 
     return Monitor([given["knowledge"], *given["extra_knowledge"]], queries=given["queries"], **shared)

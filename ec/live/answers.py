@@ -1,7 +1,7 @@
 """From the values that a step reads out to rows of answers, as `ec.runtime.rows` makes them for a recording."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from math import prod
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -32,7 +32,7 @@ class Answers:
 
     def __init__(self, plan: Plan, time_of: Callable[[Term], int]) -> None:
         timeline = plan.step.stream.timeline
-        self.cells: dict[Hashable, int] = {}
+        self.cells: dict[tuple[type, int], int] = {}
         self.readers: dict[int, list[_Answer]] = defaultdict(list)
         self.out: list[Change] = []
         self.shown: dict[Label, float] = {}  # the last row of each answer
@@ -83,10 +83,11 @@ class Answers:
         values, readers = self.values, self.readers
         for cell, value in updates:
             values[cell] = value
+        for cell, _ in updates:
             for label, read, pending, occurs in readers[cell]:
                 if not occurs:
                     pending[label] = read
-                elif value > 0:
+                elif (value := read(values)) > 0:
                     pending[label] = value
 
     def close(self, time: int, for_good: bool = False) -> None:

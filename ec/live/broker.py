@@ -55,7 +55,7 @@ class Broker:
         if address.password is not None:
             raise InputError("a password in the address would show in the list of processes", hint=f"set {PASSWORD}")
         self.client = client = mqtt.Client(
-            mqtt.CallbackAPIVersion.VERSION2,  # type: ignore[attr-defined]
+            mqtt.CallbackAPIVersion.VERSION2,
             f"eventcalc{session or secrets.token_hex(6)}",
             clean_session=session is None,
             manual_ack=True,
@@ -63,7 +63,9 @@ class Broker:
         if username := unquote(address.username or "") or os.environ.get(USERNAME):
             client.username_pw_set(username, os.environ.get(PASSWORD))
         elif os.environ.get(PASSWORD):
-            raise InputError(f"{PASSWORD} is set, and there is no user", hint=f"set {USERNAME}, or write mqtt://USER@HOST")
+            raise InputError(
+                f"{PASSWORD} is set, and there is no user", hint=f"set {USERNAME}, or write mqtt://USER@HOST"
+            )
         if address.scheme == "mqtts":
             try:
                 client.tls_set_context(ssl.create_default_context(cafile=ca_file))

@@ -57,7 +57,8 @@ class Clock:
         self.calendar = Calendar(wall_clock, zone, zone is not UTC)
         self.zone, self.local = zone, local
         self._naive = wall_clock and zone is None
-        self._last = 0
+        self.last = 0  # the time read last
+        self.step_back = _STEP_BACK  # a smaller one is a late row
 
     @classmethod
     def like(cls, time: Any, tz: str | tzinfo | None) -> "Clock":
@@ -80,8 +81,8 @@ class Clock:
             raise InputError(f"{time} has a zone, and the times so far have none", hint=GIVE_TZ)
         if self.zone is None:
             return _since(time, _EPOCH) // _MICROSECOND
-        self._last = self._localized(time) if time.tzinfo is None else _since(time, _UTC_EPOCH) // _MICROSECOND
-        return self._last
+        self.last = self._localized(time) if time.tzinfo is None else _since(time, _UTC_EPOCH) // _MICROSECOND
+        return self.last
 
     def _localized(self, time: datetime) -> int:
         """The repeated hour of autumn starts again where the clock steps back."""
@@ -91,7 +92,7 @@ class Clock:
         first, second = ((plain.replace(fold=fold) - _UTC_EPOCH) // _MICROSECOND for fold in (0, 1))
         if second < first:
             raise InputError(f"the clocks skip {time}")
-        return second if abs(second - self._last) < self._last - first - _STEP_BACK else first
+        return second if first < self.last - min(max(self.step_back, _STEP_BACK), (second - first) // 2) else first
 
     def exact(self, number: int) -> Time:
         """With its offset, if the zone is known."""
@@ -100,6 +101,10 @@ class Clock:
         if self.zone is None:
             return _EPOCH + _MICROSECOND * number
         return (_UTC_EPOCH + _MICROSECOND * number).astimezone(self.zone)
+
+    def offset(self, number: int) -> int:
+        """How far the home's clock is ahead."""
+        return self.exact(number).utcoffset() // _MICROSECOND if self.zone else 0  # type: ignore[union-attr,operator]
 
     def written(self, number: int) -> Time:
         time = self.exact(number)

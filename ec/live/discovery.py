@@ -23,7 +23,11 @@ def as_record(answer: Answer) -> dict[str, Any]:
 def object_id(name: str) -> str:
     """Topics and ids allow few signs. Where any is lost, a checksum keeps two names apart."""
     plain = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")
-    return plain if plain == name.replace(" ", "_") and "_" not in name else f"{plain[:60]}_{zlib.crc32(name.encode()):08x}"
+    return (
+        plain
+        if plain == name.replace(" ", "_") and "_" not in name
+        else f"{plain[:60]}_{zlib.crc32(name.encode()):08x}"
+    )
 
 
 class Publisher:
@@ -48,7 +52,9 @@ class Publisher:
         for entity in entities:
             key = object_id(entity.name)
             component = "binary_sensor" if entity.device_class else "sensor"
-            self._keep(f"{self.prefix}/{component}/{OURS}{self.name}/{key}/config", json.dumps(self._config(entity, key)))
+            self._keep(
+                f"{self.prefix}/{component}/{OURS}{self.name}/{key}/config", json.dumps(self._config(entity, key))
+            )
             self._keep(f"{self.base}/{key}/attributes", json.dumps(entity.attributes))
             self._keep(f"{self.base}/{key}/state", UNKNOWN if entity.state is None else entity.state)
         self._keep(f"{self.base}/status", "online")

@@ -88,7 +88,9 @@ class Hubs:
         if text.lstrip()[:1] in ("{", "["):
             raise InputError("this is JSON, and a statestream gives a state as plain text")
         amount = domain in ("sensor", "number", "input_number", "counter", "zone") and text.strip() in ("0", "1")
-        return self._report(sensor, float(text) if amount else self.monitor.read(sensor, text)[1], retained, (HOME_ASSISTANT,))
+        return self._report(
+            sensor, float(text) if amount else self.monitor.read(sensor, text)[1], retained, (HOME_ASSISTANT,)
+        )
 
     def _device(self, device: str, text: str, retained: bool) -> list[Change]:
         try:
@@ -107,7 +109,9 @@ class Hubs:
         found = []
         for key, value in values.items():
             names = [device] * (key == main) + [f"{device}.{key}"]
-            if sensor := next((name for name in names if name in self.names or not (self.names or key in DIAGNOSTICS)), ""):
+            if sensor := next(
+                (name for name in names if name in self.names or not (self.names or key in DIAGNOSTICS)), ""
+            ):
                 if isinstance(value, bool):
                     value = ON if value != (key == "contact") else OFF  # a contact that is made is a door that is shut
                 number = isinstance(value, int | float) and abs(value) < 1e300
@@ -151,7 +155,9 @@ class Hubs:
 
     def _known(self) -> list[str]:
         former = self.monitor.wiring.successors
-        return sorted(name for name in {*self.names, *self.told, *self.links} if name in self.links or name not in former)
+        return sorted(
+            name for name in {*self.names, *self.told, *self.links} if name in self.links or name not in former
+        )
 
     def _pass_over(self, name: str) -> list[Change]:
         if name not in self._strangers and len(self._strangers) < 100:

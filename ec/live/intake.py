@@ -59,11 +59,12 @@ class Intake:
     """`add` and `add_reading` take rows in, and `flush` answers for them; the `push` methods do both."""
 
     sensors: list[str]
+    window_kind = Window
 
     def __init__(
         self, identity: object, wiring: Wiring, tz: str | None, lateness: float | str | timedelta, state: Any
     ) -> None:
-        self.wiring, self.tz, self.lateness = wiring, tz and zone_named(tz) and tz, seconds_in(lateness)
+        self.wiring, self.tz, self.lateness = wiring, tz and str(zone_named(tz)), seconds_in(lateness)
         self.counts: Counter[str] = Counter()  # of the rows that were taken, repeated, late and refused
         self.values: dict[str, str | float] = {}  # the last from each sensor
         self.states: dict[str, str | float] = {}  # the same, but for `unavailable`
@@ -180,10 +181,10 @@ class Intake:
             examples, model = self._first_model() if examples is None else (examples, self._model(examples))
         except InputError as error:
             raise Unrunnable(error.message, error.place, error.hint) from None
-        allowance = clock.length(self.lateness)
+        allowance = clock.step_back = clock.length(self.lateness)
         if self.state and not self.journal:
             self.journal = self.state.open_journal(clock, readings, allowance)
-        self.window = Window(self._model, examples, model, self._history(), allowance)
+        self.window = self.window_kind(self._model, examples, model, self._history(), allowance)
         if self.journal and self.journal.size == self.journal.start:
             self.checkpoint()
         return self.window
@@ -245,7 +246,7 @@ class Intake:
 
     def pass_to(self, time: int) -> list[Answer]:
         answers, window = self.flush(), self.window
-        if window is None or window.latest == UNSTARTED or time <= window.horizon:
+        if window is None or time <= window.horizon:
             return answers
         return answers + self._answers(self._pass(window, time))
 
@@ -329,7 +330,11 @@ class Intake:
         return hashlib.sha256(f"{self._identity}{self.clock.calendar}".encode(errors="replace")).hexdigest()
 
     def _remembered(self) -> dict[str, Any]:
-        return {"values": [*self.values.items()], "states": [*self.states.items()], "measuring": sorted(self._measuring)}
+        return {
+            "values": [*self.values.items()],
+            "states": [*self.states.items()],
+            "measuring": sorted(self._measuring),
+        }
 
     def _recall(self, checkpoint: dict[str, Any]) -> None:
         self.values, self.states = dict(checkpoint["values"]), dict(checkpoint["states"])
@@ -358,6 +363,7 @@ class Intake:
 
     def _catch_up(self, window: Window, journal: Journal, checkpoint: dict[str, Any]) -> Iterator[Answer]:
         window.resume(checkpoint)
+        self.clock.last = window.latest
         self._recall(checkpoint)
         self._reported = window.horizon - window.allowance - 1
         yield from self._answers(list(checkpoint["unsent"]))
@@ -372,5 +378,5 @@ class Intake:
                     self._measuring.add(row[0])
             window.run()
             self._taken(some)
-            self._unsaved += len(some)
+            self._unsaved, self.clock.last = self._unsaved + len(some), window.latest
             yield from self._answers(window.publish())

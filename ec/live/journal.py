@@ -1,5 +1,6 @@
 """Where past events are kept: a journal that every command can read, or else a private spool."""
 
+import copy
 import csv
 import heapq
 import io
@@ -17,6 +18,7 @@ from typing import Any
 from ec.cli.output import FORMULA
 from ec.errors import InputError, Place
 from ec.live.clock import Clock
+from ec.live.rows import NUMBER
 from ec.live.window import Rows
 
 EVENT_COLUMNS = ("time", "event", "probability", "substep", "evidence", "likelihood")
@@ -46,12 +48,12 @@ class Ledger:
 
     def __init__(self, path: Path, columns: Iterable[str]) -> None:
         self.path = path
-        self._file = open(os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600), "r+b", 0)  # noqa: SIM115
+        if not path.exists():
+            path.touch(0o600)
+        self._file = path.open("a+b", 0)
         self.size = self._file.seek(0, os.SEEK_END)
-        while (
-            self.size and os.pread(self._file.fileno(), 1, self.size - 1) != b"\n"
-        ):  # cut short, so never acknowledged
-            self.size -= 1
+        while self.size and os.pread(self._file.fileno(), 1, self.size - 1) != b"\n":
+            self.size -= 1  # a line that was cut short was never acknowledged
         if self.size < self._file.tell():
             self._file.truncate(self.size)
         if not self.size:
@@ -80,7 +82,7 @@ class Journal(Ledger):
 
     def __init__(self, path: Path, clock: Clock, readings: bool, disorder: int) -> None:
         super().__init__(path, READING_COLUMNS if readings else EVENT_COLUMNS)
-        self.clock, self.readings, self.disorder = clock, readings, disorder
+        self.clock, self.readings, self.disorder = copy.copy(clock), readings, disorder
         self._looked_up: tuple[int, int, set[tuple[int, Any]]] = 0, -1, set()
 
     def write(self, entries: Iterable[Entry]) -> None:
@@ -110,7 +112,7 @@ class Journal(Ledger):
     def _entry(self, time: str, name: str, *cells: str) -> Entry:
         if self.readings:
             value, receipt = cells
-            number = re.fullmatch(r"-?\d[\d.]*(e[+-]\d+)?", value)
+            number = NUMBER.fullmatch(value)
             return self.clock.number(time), (as_typed(name), float(value) if number else as_typed(value)), receipt
         probability, substep, evidence, likelihood = cells
         observed = evidence == "true" if evidence else None, float(likelihood) if likelihood else None

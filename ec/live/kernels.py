@@ -121,7 +121,6 @@ class Belief:
         self.streamed = [(key_of(layer), (0.0,) * layer.weights.shape[1]) for layer in streamed.values()]
         has_evidence = any(cluster.constraints or cluster.weightings for cluster in part.clusters)
         self.revises = has_evidence and not wall_clock and any(part.read.values())
-        self.lingers = not all(part.read.values())
         soft_column, reading_column = np.full((2, len(bit_of)), -1)
         soft_column[soft_bits] = range(len(soft_bits))
         reading_column[[bit_of[state] for state in part.read]] = range(len(part.read))

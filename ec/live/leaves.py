@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,13 +11,14 @@ from ec.compiler.timeline import Timeline
 from ec.live.agenda import Pulses
 from ec.live.kernels import Weights
 from ec.live.rows import Input, Observed, Stamp, arranged
-from ec.live.symbolic import FOR_FALSE, FOR_TRUE, PLAIN, Computed, Sources
-from ec.prolog.arithmetic import evaluate_column
+from ec.live.symbolic import FOR_FALSE, FOR_TRUE, PLAIN, Sources
+from ec.prolog.arithmetic import FUNCTIONS
 from ec.prolog.index import Index
 from ec.prolog.unification import NOW, Column, could_match
 from ec.runtime.logic import Network
 from ec.syntax.terms import Term
 
+Numbers = dict[int | None, Any]  # the payloads of each event by its key, and under None the time
 _REMEMBERED = 4096
 _MOST_UNASKED = 1000
 
@@ -43,15 +45,16 @@ class Leaves:
         self.unasked: list[Stamp] = []
         self._noted: set[object] = set()
         self._asked = Index(sources.asked.items())
-        self._computed: dict[int | None, list[Computed]] = defaultdict(list)  # by the key of an event that each reads
-        for computed in sources.computed:
-            self._computed[min(map(_key_read, computed.reads - {NOW}), default=None)].append(computed)
+        self._computed: dict[int | None, list[Any]] = defaultdict(list)  # by the key of an event that each reads
+        for key, expressions, reads, compare in sources.computed:
+            work = key, list(map(_function, expressions)), compare, NOW in reads
+            self._computed[min(map(_key_read, reads - {NOW}), default=None)].append(work)
 
     def prepare(self, time: int, stamp: Stamp, pulses: Pulses) -> Prepared:
         raised, timeless = list(pulses), True
         weights: dict[int, Weights] = defaultdict(dict)
         soft: dict[int, Weights] = defaultdict(dict)
-        payloads: dict[int, dict[int | None, tuple[float, ...]]] = defaultdict(dict)
+        payloads: dict[int, Numbers] = defaultdict(dict)
         if None in self._computed and time >= 0:
             payloads[0][None] = ()
         for substep, name, weight, numbers in arranged(stamp, self.sources.valued, self.meant):
@@ -66,17 +69,7 @@ class Leaves:
                 weights[moment] |= {key + FOR_TRUE: (weight / scale,), key + FOR_FALSE: (1 / scale,)}
                 soft[moment + self.offset][key + PLAIN] = (weight,)
         for moment, present in payloads.items() if self._computed else ():
-            values: dict[Column, np.ndarray] = {}
-            for computed in (each for key in present for each in self._computed.get(key, ())):
-                timeless &= NOW not in computed.reads
-                if (found := _evaluated(computed, time, present, values)) is None:
-                    continue
-                if computed.compare:
-                    raised += [(moment, computed.key)] if computed.compare(*found) else []
-                elif all(weight >= -1e-12 for weight in found) and sum(found) <= 1 + 1e-9:
-                    weights[moment][computed.key] = tuple(min(max(weight, 0.0), 1.0) for weight in found)
-                else:
-                    raised.append((moment, computed.key + 1))
+            timeless &= self._compute(time, moment, present, raised, weights[moment])
         rows = sorted((moment, node) for moment, key in raised for node in self.nodes.get(key, ()))
         moments, leaves = np.array([row[0] for row in rows], np.int64), np.array([row[1] for row in rows], np.int32)
         prepared = Prepared(moments, leaves, dict(weights), dict(soft))
@@ -85,6 +78,28 @@ class Leaves:
                 self.known.clear()
             self.known[stamp, pulses] = prepared
         return prepared
+
+    @np.errstate(all="ignore")
+    def _compute(
+        self, time: int, moment: int, numbers: Numbers, raised: list[tuple[int, int]], weights: Weights
+    ) -> bool:
+        """Work out the guards and weights that read a moment's events. Says whether none of them read the time."""
+        wanted, timeless = [each for key in numbers for each in self._computed.get(key, ())], True
+        numbers = {key: tuple(map(np.float64, each)) for key, each in numbers.items()} | {None: np.int64(time)}
+        for key, functions, compare, reads_time in wanted:
+            timeless &= not reads_time
+            try:
+                found = [float(function(numbers)) for function in functions]
+            except KeyError:
+                continue
+            if compare:
+                if compare(*found):
+                    raised.append((moment, key))
+            elif not (sum(found) <= 1 + 1e-9 and min(found) >= -1e-12):
+                raised.append((moment, key + 1))
+            else:
+                weights[key] = tuple([0.0 if weight < 0 else 1.0 if weight > 1 else weight for weight in found])
+        return timeless
 
     def _key(self, stamp: Stamp, substep: int, name: Input | Observed, weight: float) -> int | None:
         """The key of a row; None if the step has no use for it, or must first be compiled again."""
@@ -124,16 +139,20 @@ def _key_read(payload: Column) -> int:
     return int(payload.arguments[0].moments[0])
 
 
-def _evaluated(
-    computed: Computed, time: int, present: dict[int | None, tuple[float, ...]], values: dict[Column, np.ndarray]
-) -> list[float] | None:
-    """The values of the expressions, if every event that they read is there."""
-    for column in computed.reads:
-        if column not in values:
-            if column == NOW:
-                values[column] = np.int64(time)  # type: ignore[assignment]
-            elif (numbers := present.get(_key_read(column))) is None:
-                return None
-            else:
-                values[column] = np.float64(numbers[column.arguments[1]])  # type: ignore[assignment]
-    return [float(evaluate_column(expression, values)) for expression in computed.expressions]
+def _function(expression: Term) -> Callable[[Numbers], Any]:
+    """What `evaluate_column` does, for one moment. It raises KeyError if an event that it reads is not there."""
+    if type(expression) is not Column:
+        return lambda _: expression
+    if expression == NOW:
+        return itemgetter(None)
+    if expression.function == "payload":
+        key, position = _key_read(expression), expression.arguments[1]
+        return lambda numbers: numbers[key][position]
+    operation, parts = (
+        FUNCTIONS[expression.function, len(expression.arguments)],
+        list(map(_function, expression.arguments)),
+    )
+    if len(parts) == 1:
+        return lambda numbers: operation(parts[0](numbers))
+    left, right = parts
+    return lambda numbers: operation(left(numbers), right(numbers))

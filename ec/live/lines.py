@@ -134,7 +134,9 @@ class Header:
         if any(name in event for name in self.payloads):
             term = parse_term(event)
             named = [each for each in variables(term) if each.name in self.payloads]
-            event = show(resolve(term, {each: self._value("number", cells[self.payloads[each.name]]) for each in named}))
+            event = show(
+                resolve(term, {each: self._value("number", cells[self.payloads[each.name]]) for each in named})
+            )
         monitor.add(self.time(cells), event, **given)
 
     def _value(self, column: str, text: str) -> Any:

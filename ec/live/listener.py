@@ -75,7 +75,9 @@ class Listener:
                     broker.acknowledge(message)
                 if not self._waiting and broker.inbox.empty() and time.monotonic() - broker.changed_at > SETTLE_SECONDS:
                     answers += monitor.advance(datetime.now(UTC))
-                self._publish(answers, fresh or any(message.topic == self.topics.status for message in done))
+                self._publish(
+                    answers, fresh or any(message.topic == self.topics.status for message in done), bool(done)
+                )
                 yield None, answers
         finally:
             if self.publisher and broker.is_up:
@@ -143,8 +145,8 @@ class Listener:
         if lasted and broker.is_up == (BROKER in self.hubs.down):
             self._add(self.hubs.reach(BROKER, broker.is_up), time.time())
 
-    def _publish(self, answers: list[Answer], afresh: bool) -> None:
-        if self.publisher and (answers or afresh):
+    def _publish(self, answers: list[Answer], afresh: bool, stirred: bool) -> None:
+        if self.publisher and (answers or afresh or stirred):
             if afresh:
                 self.publisher.start_afresh()
             self.publisher.publish(answers, self.monitor.entities())

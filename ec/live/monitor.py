@@ -76,8 +76,6 @@ class Monitor(Intake):
         evidence: bool | None = None,
         likelihood: float | None = None,
     ) -> None:
-        if not event.isprintable():
-            raise InputError("this event has a control character in it")
         shape_of(event := event.strip())
         if not 0 <= probability <= 1:
             raise InputError(f"{probability} is not a probability, which lies between 0 and 1")
@@ -102,7 +100,7 @@ class Monitor(Intake):
 
     def _first_model(self) -> tuple[list[Stamp], Stepper]:
         """Compiled for the events that the rules and the sensors table name, so that a rare one finds it ready."""
-        examples, model = [], self._model([])
+        examples, model = list[Stamp](), self._model([])
         with suppress(InputError):  # it is raised again if such an event does come
             for _ in range(_FORESIGHT):
                 more = [

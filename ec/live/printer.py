@@ -22,7 +22,11 @@ class Printer:
         first = {} if episode is None else {"episode": episode}
         if self.form.startswith("json"):
             lines = [json.dumps(first | as_record(answer), ensure_ascii=False) for answer in answers]
-            text = "\n".join([*lines, ""]) if self.form == "jsonl" else "[,"[self.begun] + ",".join(f"{line}\n" for line in lines)
+            text = (
+                "\n".join([*lines, ""])
+                if self.form == "jsonl"
+                else "[,"[self.begun] + ",".join(f"{line}\n" for line in lines)
+            )
         else:
             header = [] if self.begun else [[*first, *Answer._fields]]
             text = self._lines(header + [[*map(self._text, first.values()), *self._cells(each)] for each in answers])
@@ -43,7 +47,9 @@ class Printer:
         if self.form == "csv":
             return csv_lines(rows)
         known = self._widths[-len(rows[0]) :]
-        self._widths = [max(width, *map(len, column)) for width, column in zip(known, zip(*rows, strict=True), strict=True)]
+        self._widths = [
+            max(width, *map(len, column)) for width, column in zip(known, zip(*rows, strict=True), strict=True)
+        ]
         return "".join("  ".join(map(str.ljust, row, self._widths)).rstrip() + "\n" for row in rows)
 
     def close(self, episodes: bool = False) -> None:

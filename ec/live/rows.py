@@ -1,5 +1,6 @@
 """The rows of one stamp, and what they are to the compiled step."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache
 from math import isfinite
@@ -12,13 +13,16 @@ from ec.syntax.parser import parse_term
 from ec.syntax.terms import INFIX, Term, Var, is_number, variables
 
 # Rows are plain tuples, so that they can be compared, cached and stored as they are.
-Event = tuple[str, float, int, bool | None, float | None]  # term, probability, substep, evidence, likelihood
+# An event is a term, or else its shape and numbers; then its probability, substep, evidence and likelihood.
+Event = tuple[str | tuple[Shape, tuple[float, ...]], float, int, bool | None, float | None]
 Reading = tuple[str, str | float]  # sensor, value
 Stamp = tuple[Event, ...]
 Label = tuple[str, str]  # fluent, value
 Change = tuple[int, Label, float]  # time, label, probability
 
 SUBSTEPS = 1_000  # to a stamp
+NOT_TEXT = re.compile(r"[\x00-\x08\n-\x1f\ud800-\udfff]")
+NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[+-][0-9]+)?")  # as Python writes one
 
 
 class Input(NamedTuple):
@@ -34,7 +38,7 @@ class Observed(NamedTuple):
     truth: bool | None  # None for soft evidence
 
 
-def certain(event: str, substep: int = 0) -> Event:
+def certain(event: str | tuple[Shape, tuple[float, ...]], substep: int = 0) -> Event:
     return event, 1.0, substep, None, None
 
 
@@ -45,6 +49,8 @@ def is_input(row: Event) -> bool:
 @lru_cache(4096)
 def shape_of(event: str) -> tuple[Shape, tuple[float, ...]]:
     """The shape of an event, and its numbers."""
+    if NOT_TEXT.search(event):
+        raise InputError("this event has a control character in it")
     numbers: list[float] = []
 
     def opened(term: Term) -> Term:
@@ -77,7 +83,7 @@ def arranged(
     chances: dict[tuple[int, Shape, tuple[float, ...]], float] = {}
     weights: dict[tuple[int, Observed], float] = {}
     for event, probability, substep, evidence, likelihood in stamp:
-        shape, numbers = shape_of(event)
+        shape, numbers = shape_of(event) if isinstance(event, str) else event
         if evidence is None and likelihood is None:
             other = chances.get((substep, shape, numbers))
             chances[substep, shape, numbers] = probability if other is None else 1 - (1 - probability) * (1 - other)

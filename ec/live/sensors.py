@@ -1,6 +1,5 @@
 """A sensor log, row by row: its values, its replays and its wiring, as `ec.readers` takes them from a file."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -12,13 +11,12 @@ import pandas as pd
 from ec.compiler.statements import Statements
 from ec.compiler.timeline import Calendar
 from ec.errors import InputError
-from ec.live.rows import SUBSTEPS, Reading, Stamp, certain
+from ec.live.rows import NOT_TEXT, NUMBER, SUBSTEPS, Reading, Stamp, certain
 from ec.live.stepper import Stepper
 from ec.readers.sensors import Wiring
 from ec.readers.values import OFF, ON, UNAVAILABLE, interpret
 from ec.syntax.terms import quote
 
-_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _OPPOSITE: dict[object, str] = {ON: OFF, OFF: ON}
 
 
@@ -38,16 +36,20 @@ def reading(sensor: str, text: str, measures: bool, decimal_comma: bool = False)
     sensor, text = sensor.strip(), text.strip()
     if not sensor or not text:
         raise InputError(f"the {'value' if sensor else 'sensor'} is missing")
-    if re.search(r"[\x00-\x1f]", sensor + text):
+    if NOT_TEXT.search(sensor + text):
         raise InputError("a sensor's name or value has a control character in it")
-    if _PLAIN_NUMBER.fullmatch(text) and (measures or float(text) not in (0, 1)) and isfinite(float(text)):
+    if NUMBER.fullmatch(text) and (measures or float(text) not in (0, 1)) and isfinite(float(text)):
         return sensor, float(text)
     if text.upper() in (ON, OFF):
         return sensor, text.upper()
     found = interpret(pd.Categorical([sensor]), pd.Categorical([text]), [sensor] if measures else [], decimal_comma)
-    if found.damaged[0] or found.doubtful[0] or (found.value.codes[0] < 0 and not isfinite(found.number[0])):
+    value = float(found.number[0]) if found.value.codes[0] < 0 else str(found.value[0])
+    garbled = (
+        NUMBER.fullmatch(value) or (measures and NUMBER.match(value)) if isinstance(value, str) else not isfinite(value)
+    )
+    if garbled or found.damaged[0] or found.doubtful[0]:
         raise InputError(f"{text[:80]!r} is not a value")
-    return sensor, float(found.number[0]) if found.value.codes[0] < 0 else str(found.value[0])
+    return sensor, value
 
 
 class Deliveries:
@@ -74,7 +76,7 @@ class Deliveries:
 
 
 class Switchboard:
-    """Applies the sensors table. `members` is the state of each merged sensor's members; it is never changed in place."""
+    """Applies the sensors table. `members` has the states of those merged, and is never changed in place."""
 
     def __init__(self, wiring: Wiring) -> None:
         self.wiring = wiring

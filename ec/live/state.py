@@ -7,7 +7,7 @@ import logging
 import os
 import secrets
 import zlib
-from datetime import timedelta, timezone, tzinfo
+from datetime import timedelta, timezone
 from pathlib import Path
 from typing import Any
 
@@ -79,11 +79,10 @@ class State:
         if "wall_clock" not in self.settings:
             return None
         zone = tz or self.settings["zone"] if self.settings["wall_clock"] else None
-        known: tzinfo | None = zone_named(zone) if isinstance(zone, str) else None
+        if isinstance(zone, int):  # a fixed offset, in seconds
+            zone = timezone(timedelta(seconds=zone))
         return Clock(
-            self.settings["wall_clock"],
-            timezone.utc if zone == 0 else timezone(timedelta(seconds=zone)) if isinstance(zone, int) else known,
-            self.settings["local"],
+            self.settings["wall_clock"], zone_named(zone) if isinstance(zone, str) else zone, self.settings["local"]
         )
 
     def open_journal(self, clock: Clock, readings: bool, allowance: int) -> Journal:
@@ -141,7 +140,8 @@ class State:
     def _write(self, name: str, data: bytes) -> None:
         try:
             with replacing(self.folder / name) as draft:
-                with open(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+                draft.touch(0o600)
+                with draft.open("wb") as file:
                     file.write(data)
                     file.flush()
                     os.fsync(file.fileno())

@@ -77,7 +77,7 @@ class Stepper:
 
     def _watches(self) -> dict[int, _Watch]:
         watches: dict[int, _Watch] = defaultdict(lambda: _Watch([], [], [], []))
-        for (kind, literal), cell in self.answers.cells.items():  # type: ignore[misc]
+        for (kind, literal), cell in self.answers.cells.items():
             if kind is Watched:
                 watches[literal].cells.append(cell)
         for belief in self.beliefs:
@@ -153,28 +153,22 @@ class Stepper:
         position, moment = 0, start if awake else when[0]
         while (moment := min(moment, softly[-1]) if softly else moment) < end:
             updates: Updates = []
-            stepped: list[Belief] = []
             while when[position] == moment:
                 signals, wakes, cells, breaks = watches[which[position]]
                 position += 1
                 for belief, bit in signals:
                     belief.signals ^= bit
                 for belief in wakes:
-                    if belief not in awake:
+                    if awake.pop(belief, True):
                         awake[belief] = None
-                    else:
-                        del awake[belief]
-                        if belief.lingers:
-                            stepped.append(belief)
                 for cell in cells:
                     updates.append((cell, 1 - answers.values[cell]))
                 if breaks:
                     self._broken(moment, which[position - 1])
-            soft = _NOTHING
+            soft, stepped = _NOTHING, []
             if softly and softly[-1] == moment:
                 soft = prepared.soft[softly.pop() - base]
-                weighed = [each for each in self.beliefs if any(key in soft for key, _ in each.soft)]
-                stepped += [each for each in weighed if each not in awake and each not in stepped]
+                stepped = [each for each in self.beliefs if each not in awake and any(k in soft for k, _ in each.soft)]
             if awake or stepped:
                 if awake and when[position] - moment > MOST_IDLE_STEPS:
                     raise too_long_a_gap()

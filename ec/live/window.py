@@ -51,6 +51,8 @@ class Window:
     `latest` is the time of the latest event, and `horizon` how far time has passed, which may be further.
     """
 
+    hindsight = 0  # how far before its own time a row may change the answers
+
     def __init__(
         self,
         build: Callable[[list[Stamp]], Model],
@@ -94,13 +96,18 @@ class Window:
             self.stamps.insert(position, (row,))
 
     def run(self) -> None:
-        earliest = min(self._added, default=self.horizon + 1)
+        earliest = self._earliest_change()
         if earliest <= self.model.time:
             self._rewind(earliest)
             self._spacing = 1
         self._go_on(self.model, self.saved, earliest)
         if self.model.missing:
             self._compile_again()
+
+    def _earliest_change(self) -> int:
+        if self._added and self._settled[0] == UNSTARTED:  # as a recording does, the stream starts at its first event
+            return UNSTARTED + 1
+        return min(self._added) if self._added else self.horizon + 1
 
     def _rewind(self, time: int) -> None:
         """Go back to a state before `time`."""
@@ -155,7 +162,7 @@ class Window:
                 del self.times[position], self.stamps[position]
         self.latest, self.horizon = self._settled
         self.model.forget_missing()
-        self._rewind(min([self.horizon, *self._added]))
+        self._rewind(min([self.horizon, *self._added]) - self.hindsight)
         self._added.clear()
         self.run()
         self.publish()
@@ -170,7 +177,7 @@ class Window:
         elif rows:
             rows.sort()
             published += rows
-        if len(self.saved) > 1 and self.saved[1][0] < self.latest - self.allowance:
+        if len(self.saved) > 1 and self.saved[1][0] < self.latest - self.allowance - self.hindsight:
             self._trim()
         return rows
 
@@ -194,7 +201,7 @@ class Window:
         return changed
 
     def _trim(self) -> None:
-        del self.saved[: bisect_left(self.saved, self.latest - self.allowance, key=_time) - 1]
+        del self.saved[: bisect_left(self.saved, self.latest - self.allowance - self.hindsight, key=_time) - 1]
         count = bisect_right(self.times, self.saved[0][0])
         self.history.extend(self.times[:count], self.stamps[:count])
         del self.times[:count], self.stamps[:count]

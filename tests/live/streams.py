@@ -1,6 +1,7 @@
 """Streams to feed a monitor, and comparing what it says with a run on the whole recording."""
 
 import random
+import time
 
 import pandas as pd
 import pytest
@@ -12,7 +13,7 @@ LAMP = "initiatedAt(lamp, T) :- happensAt(on(x), T).\nterminatedAt(lamp, T) :- h
 
 
 def assert_same(answers, batch, exactly=False):
-    """Every row of `batch` is there, and any other row only repeats the value that held."""
+    """Both give the same probabilities at all times. With `exactly`, no answer was revised."""
     live = answers if isinstance(answers, pd.DataFrame) else ec.answer_table(answers)
     ours, theirs = ({row[:3]: row[3] for row in table.itertuples(index=False, name=None)} for table in (live, batch))
     held = {}
@@ -21,8 +22,8 @@ def assert_same(answers, batch, exactly=False):
         before = (0, 0) if occurs else held.get(key[1:], (0, 0))
         held[key[1:]] = ours.get(key, before[0]), theirs.get(key, before[1])
         assert held[key[1:]][0] == pytest.approx(held[key[1:]][1], abs=1e-9), key
-    if exactly:
-        assert list(ours) == list(theirs)
+        if exactly and key not in theirs:  # it may differ in the last digit, but does not take a row back
+            assert ours[key] != before[0], key
 
 
 def shuffled(rows, allowance, seed, time_of=lambda row: row[0]):
@@ -40,3 +41,10 @@ def pushed(monitor, rows):
 
 def events_table(rows):
     return pd.DataFrame(rows, columns=["time", "event", "probability"])
+
+
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never came about"
+        time.sleep(0.02)

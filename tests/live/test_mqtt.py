@@ -1,0 +1,175 @@
+"""`ec watch --mqtt`, with a real Mosquitto."""
+
+import json
+import random
+import threading
+import time
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+
+import pandas as pd
+from live.streams import assert_same, until
+
+import ec
+from ec.live.broker import Broker
+from ec.live.listener import Listener
+
+ACTIVE = (
+    "0.5::initiatedAt(active(S), T) :- happensAt(on(S), T).  0.5::terminatedAt(active(S), T) :- happensAt(off(S), T).\n"
+)
+DOOR, HALL = "zigbee2mqtt/door", "homeassistant/binary_sensor/hall"
+
+
+def journal(state):
+    return pd.read_csv(state / "events.csv", dtype="str")
+
+
+def readings(state):
+    return journal(state)[["sensor", "value"]].agg(" ".join, axis=1).tolist() if len(journal(state)) else []
+
+
+@contextmanager
+def listening(mosquitto, state, **options):
+    """A monitor in this process."""
+    with ec.Monitor(ec.parse(ACTIVE), state=state, tz="UTC") as monitor:
+        listener = Listener(monitor, mosquitto.url, **options)
+        thread = threading.Thread(target=list, args=[listener.batches()])
+        thread.start()
+        try:
+            until(lambda: listener.broker.is_up)
+            yield listener
+        finally:
+            listener.stopped.set()
+            thread.join()
+
+
+def test_both_hubs_in_and_discovery_out(mosquitto, watching, written, tmp_path):
+    state, knowledge = tmp_path / "state", written("k.pl", ACTIVE + "expires(active(door), 1 s).")
+    mosquitto.start().publish(f"{HALL}/state", "on", retain=True)
+    seen = mosquitto.mirror("eventcalc/#", "homeassistant/+/+/+/config")
+    watch = watching(knowledge, "--mqtt", mosquitto.url, "--state", state, "--publish", "--tz", "Europe/Berlin")
+    watch.wait_for("Listening")
+    mosquitto.publish(f"{HALL}/state", "on", retain=True)
+    mosquitto.publish(DOOR, "{broken")
+    mosquitto.publish(f"{HALL}/state", "off", retain=True)
+    mosquitto.publish(DOOR, {"contact": False})
+    watch.wait_for("active(door),true", 2)  # the second comes in silence
+    mosquitto.publish(f"{DOOR}/availability", {"state": "offline"}, retain=True)
+    until(lambda: readings(state) == ["binary_sensor.hall OFF", "door ON", "door unavailable"])
+    assert "zigbee2mqtt/door: warning: skipped: this is not a JSON object" in "".join(watch.err)
+
+    [topic] = [topic for topic in seen if topic.endswith("/config")]
+    config = json.loads(seen.pop(topic))
+    assert topic.startswith("homeassistant/sensor/eventcalc_home/")
+    until(lambda: float(seen[config["state_topic"]]) == 0)
+    assert seen[config["availability_topic"]] == "online"
+    assert json.loads(seen["eventcalc/home/answers"])["fluent"] == "active(door)"
+    mosquitto.publish("homeassistant/status", "online")
+    until(lambda: topic in seen)
+    watch.stop("kill")
+    until(lambda: seen[config["availability_topic"]] == "offline")
+    live = watch.rows().assign(time=lambda table: pd.to_datetime(table.time))
+    assert_same(live, ec.run(knowledge, state / "events.csv", mode="filter", tz="Europe/Berlin"))
+
+
+def test_nothing_is_published_unasked(mosquitto, tmp_path):
+    seen = mosquitto.start().mirror("#")
+    with listening(mosquitto, tmp_path):
+        mosquitto.publish(DOOR, {"contact": False})
+        until(lambda: readings(tmp_path))
+    mosquitto.publish("end", "end")
+    until(lambda: "end" in seen)
+    assert set(seen) == {DOOR, "end"}
+
+
+def test_kills_and_a_restart_of_the_broker_lose_and_double_nothing(mosquitto, watching, written, tmp_path):
+    state, rng, sent = tmp_path / "state", random.Random(0), []
+    words = written("k.pl", ACTIVE), "--mqtt", mosquitto.start().url, "--state", state, "--tz", "UTC"
+
+    def send(count):
+        for _ in range(count):
+            sent.append(len(sent) + 2.0)
+            mosquitto.publish("zigbee2mqtt/meter", {"count": sent[-1]})
+
+    for _ in range(3):
+        watch = watching(*words)
+        watch.wait_for("Listening")
+        send(rng.randint(5, 40))
+        watch.stop("kill")
+        send(10)
+    watch = watching(*words)
+    watch.wait_for("Listening")
+    send(30)
+    mosquitto.stop()
+    mosquitto.start()
+    send(30)
+    until(lambda: readings(state)[-1] == f"meter.count {sent[-1]}")
+    assert watch.stop() == 0
+    assert journal(state).value.astype(float).tolist() == sent
+
+
+def test_messages_that_were_journalled_and_not_acknowledged_count_once(mosquitto, tmp_path, monkeypatch):
+    mosquitto.start()
+    with monkeypatch.context() as patch:
+        patch.setattr(Broker, "acknowledge", lambda *_: None)
+        with listening(mosquitto, tmp_path):
+            for value in ("on", "off", "on", "on", "off"):
+                mosquitto.publish(f"{HALL}/state", value)
+            until(lambda: len(readings(tmp_path)) == 4)
+    with listening(mosquitto, tmp_path):
+        mosquitto.publish(f"{HALL}/state", "on")
+        mosquitto.publish(DOOR, {"contact": False})
+        until(lambda: readings(tmp_path)[-1] == "door ON")
+    assert journal(tmp_path).value.tolist() == ["ON", "OFF", "ON", "OFF", "ON", "ON"]
+
+
+def test_a_state_has_the_time_of_its_last_changed(mosquitto, tmp_path):
+    then = datetime.now(UTC) - timedelta(minutes=2)
+    mosquitto.start().publish(f"{HALL}/last_changed", "2024-01-01T00:00:00+00:00", retain=True)
+    with listening(mosquitto, tmp_path):
+        mosquitto.publish(f"{HALL}/state", "on")
+        time.sleep(0.2)
+        mosquitto.publish(f"{HALL}/last_changed", then.isoformat())
+        mosquitto.publish(f"{HALL}/state", "off")  # its stamp never comes
+        until(lambda: len(readings(tmp_path)) == 2)
+    first, second = pd.to_datetime(journal(tmp_path).time)
+    assert first == then < second - timedelta(minutes=1)
+
+
+def test_with_no_broker_the_sensors_are_unavailable(mosquitto, tmp_path, monkeypatch):
+    monkeypatch.setattr("ec.live.listener.AWAY_SECONDS", 0.1)
+    with listening(mosquitto.start(), tmp_path):
+        mosquitto.publish(DOOR, {"contact": True})
+        until(lambda: readings(tmp_path))
+        mosquitto.stop()
+        until(lambda: len(readings(tmp_path)) == 2)
+        mosquitto.start()
+        until(lambda: readings(tmp_path) == ["door OFF", "door unavailable", "door OFF"])
+
+
+def test_tls_and_passwords(mosquitto, cli, watching, written):
+    certificate, secret = mosquitto.secure("ann", "s3cret"), {"EC_MQTT_PASSWORD": "s3cret"}
+    knowledge, port = written("k.pl", ACTIVE), mosquitto.start().port
+    url, trusted = f"mqtts://ann@127.0.0.1:{port}", ["--ca-file", certificate]
+    for words, env, message in [
+        ([url], secret, "is not trusted"),
+        ([f"mqtts://ann@localhost:{port}", *trusted], secret, "Hostname mismatch"),
+        ([url, *trusted], {"EC_MQTT_PASSWORD": "s3cret too"}, "Not authorized"),
+        ([url.replace("ann", "ann:s3cret"), *trusted], {}, "set EC_MQTT_PASSWORD"),
+        ([f"http://ann:s3cret@127.0.0.1:{port}"], {}, "cannot read the broker's address"),
+    ]:
+        result = cli("watch", knowledge, "--mqtt", *words, env=env)
+        assert result.exit_code == 1
+        assert message in result.stderr
+        assert "s3cret" not in result.output
+    watch = watching(knowledge, "--mqtt", url, *trusted, env=secret)
+    watch.wait_for("Listening")
+    assert watch.stop() == 0
+    assert "s3cret" not in "".join(watch.err)
+
+
+def test_a_broker_that_is_not_there(mosquitto, cli, written):
+    mosquitto.start().stop()
+    result = cli("watch", written("k.pl", ACTIVE), "--mqtt", mosquitto.url)
+    assert result.exit_code == 1
+    assert "cannot reach the broker" in result.stderr
