@@ -36,12 +36,15 @@ def ambient_episodes(
     """`log`, `gaps` and `activities` all have an `episode` column."""
     program = knowledge.for_home(sensors)
     facts = [f"across_stairs({ec.quote(a)}, {ec.quote(b)})." for a, b in _across_stairs(log, program, knowledge)]
-    extra = [_gap_events(gaps)]
+    times = log.groupby("episode", observed=True).time
+    beginnings = times.min().reset_index().assign(event="log_begins")
+    extra = [beginnings, _gap_events(gaps)]
     if activities is not None:
         names = activities.activity.astype("str").str.lower().str.replace(" ", "_").map(ec.quote)
         middle = activities.start + (activities.end - activities.start) // 2
         facts += [f"recognises({name})." for name in names.unique()]
-        extra.append(activities[["episode"]].assign(time=middle, event="recognised(" + names + ")"))
+        inside = middle.between(*(ends.reindex(activities.episode).array for ends in (times.min(), times.max())))
+        extra.append(activities[["episode"]].assign(time=middle, event="recognised(" + names + ")")[inside])
     program += ec.parse("\n".join(facts), "<found in the log>")
     switches = log[log.value.isin(["ON", "OFF", "unavailable"])]
     stage = Stage(program, with_events(sensor_events(switches), extra))
@@ -53,7 +56,7 @@ def ambient_episodes(
     signs = signs[["episode", "time", "event", "sensor"]].reset_index(drop=True)
     signs.loc[signs.event == "nothing_new", "sensor"] = None
     episodes = answers.join(arguments_of(answers.fluent, "did", "item", "sure"), how="inner")
-    company = _company(signs, log, knowledge)
+    company = _company(signs, beginnings, knowledge)
     visits = company.rename(columns={"time": "start"}).assign(end=company.groupby("episode").time.shift(-1))
     visits = visits[visits.p_company > knowledge.setting("company", "accompanied_above")].dropna()
     for gap in overlong.itertuples():
@@ -74,9 +77,8 @@ def _overlong(answers: pd.DataFrame, program: ec.Program, log: pd.DataFrame) -> 
     return as_gaps(found, log)
 
 
-def _company(signs: pd.DataFrame, log: pd.DataFrame, knowledge: Knowledge) -> pd.DataFrame:
+def _company(signs: pd.DataFrame, beginnings: pd.DataFrame, knowledge: Knowledge) -> pd.DataFrame:
     """The chance that somebody else is there, with hindsight, whenever it changes."""
-    beginnings = log.groupby("episode", observed=True).time.min().reset_index().assign(event="log_begins")
     events = pd.concat([beginnings, signs.drop(columns="sensor")]).sort_values(["episode", "time"], kind="stable")
     company = ec.run(knowledge.stage("company"), events, queries=["holdsAt(company, T)"])
     return company[company.fluent == "company"].rename(columns={"probability": "p_company"})

@@ -9,7 +9,7 @@ import pandas as pd
 
 import ec
 from ec.readers import Source, read_sensors, sensor_facts
-from ec.syntax.terms import list_items
+from ec.syntax.terms import is_number, list_items
 
 STAGES = ("scale", "posture", "wearable", "ambient", "company", "day", "trend")
 MOST_LEVELS = 4
@@ -38,11 +38,11 @@ class Knowledge:
         return self._programs[name]
 
     def setting(self, stage: str, name: str, *key: str) -> Any:
-        """The last argument of the fact `name(key..., Value)`."""
+        """The number in the fact `name(key..., Number)`."""
         for *arguments, value in self.stage(stage).facts(name, len(key) + 1):
-            if tuple(arguments) == key:
+            if tuple(arguments) == key and is_number(value):
                 return value
-        raise ec.InputError(f"{file_of(stage)} needs a fact {name}({', '.join([*key, '...'])})")
+        raise ec.InputError(f"the knowledge needs a fact {name}({', '.join([*key, 'N'])}), where N is a number")
 
     def pairs(self, stage: str, name: str) -> dict[Any, Any]:
         """The facts `name(Key, Value)`."""

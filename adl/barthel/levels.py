@@ -20,6 +20,9 @@ def levels(windows: Windows, needs: pd.Series, knowledge: Knowledge) -> pd.DataF
     answers = answers.rename(columns={"episode": "number"})
     rows = pd.MultiIndex.from_product([windows.periods.index, list(knowledge.items)], names=ROW)
     found = answers.join(arguments_of(answers.fluent, "level", "scale", "item"), how="inner")
+    tops = found.item.map({name: item.top for name, item in knowledge.items.items()}).astype(float)
+    for row in found[(found.probability > 0) & (found.value.astype("str").astype(int) > tops)].itertuples():
+        raise ec.InputError(f"the knowledge gives {row.item} the level {row.value}, which is not on its scale")
     graded, guideline, sensed = (_chances(found[found.scale == scale], rows) for scale in (*CHANCES, "sensors"))
 
     sources = answers.join(arguments_of(answers.fluent, "source", "source", "item"), how="inner")

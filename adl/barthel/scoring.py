@@ -18,8 +18,11 @@ from adl.barthel.streams import Stage
 from adl.barthel.wearable import ALL_CHANCES, wearable_episodes, with_movements
 from adl.barthel.windows import Windows, cut, day_of
 from adl.home import describe
-from ec.errors import InputError
+from ec.errors import InputError, Place
 from ec.readers import Source, as_written, holds_events, read_events, read_labels, read_log, require_zone
+from ec.readers.facts import read_facts
+from ec.readers.file import each
+from ec.syntax.program import read_source
 
 if TYPE_CHECKING:
     from fault.sensors import Rules
@@ -40,6 +43,7 @@ class Scoring:
     health: Health
     ambient: Ambient | None
     recording: pd.DataFrame  # the sensor log, or else the wearables' readings
+    local_stamps: bool
     sensors: pd.DataFrame | None
     activities: pd.DataFrame | None
     stages: dict[str, Stage]  # by source
@@ -54,7 +58,9 @@ class Scoring:
 
     def as_written(self, table: pd.DataFrame) -> pd.DataFrame:
         """`table` with no offsets on its times, if the recording had none."""
-        return as_written(table, self.recording)
+        like = pd.DataFrame()
+        like.attrs["local_stamps"] = self.local_stamps
+        return as_written(table, like)
 
 
 def barthel(recording: Source, home: Source | None = None, **options: Any) -> pd.DataFrame:
@@ -86,18 +92,19 @@ def score(
     if not has_log and any(other is not None for other in (home, wearables, activities, rules)):
         hint = "give the sensor log first, and these readings with --wearables"
         raise InputError("an events table is scored with no sensors table, fault rules or activities", hint=hint)
-    main = (read_log if has_log else read_events)(recording, home=home, tz=tz, strict=strict)
+    main = read_log(recording, home=home, tz=tz, strict=strict) if has_log else _readings(recording, tz, strict)
     if main.empty:
         raise InputError("the recording has no readings")
     require_zone(main)
     zone = tz or getattr(main.time.dtype, "tz", None)  # local stamps in the other tables are in the recording's zone
+    local_stamps = main.attrs.pop("local_stamps", False)  # so that times keep their zone from stage to stage
     split = "episode" in main
     main = main if split else main.assign(episode=0)
     like_main = partial(_like, main, split)
     reported = like_main("reports", read_reports(reports, known, zone))
     worn = None if has_log else main
     if wearables is not None:
-        worn = like_main("wearables", read_events(wearables, tz=zone, strict=strict))
+        worn = like_main("wearables", _readings(wearables, zone, strict))
 
     found, shown, stages = [], set(), {}
     sensors, recognised, ambient, health = None, None, None, Health(as_gaps([], main), as_gaps([], main), [])
@@ -128,7 +135,21 @@ def score(
     _warn_of_unused(reported, windows)
     scores = levels(windows, known.needs.drop(list(shown), errors="ignore"), known)
     scores = scores[["episode", *COLUMNS] if split else COLUMNS]
-    return Scoring(scores, episodes, windows, health, ambient, main, sensors, recognised, stages, known)
+    return Scoring(scores, episodes, windows, health, ambient, main, local_stamps, sensors, recognised, stages, known)
+
+
+def _readings(source: Source, tz: str | None, strict: bool) -> pd.DataFrame:
+    """An events table, from tables or from files of `happensAt` facts."""
+    parts = []
+    for part in each(source):
+        if not isinstance(part, pd.DataFrame) and Path(part).suffix.lower() == ".pl":
+            file, part = Path(part), read_facts(read_source(Path(part)))
+            if part is None:
+                raise InputError(
+                    "this file must hold only happensAt facts", Place(str(file)), "pass rules with --knowledge"
+                )
+        parts.append(part)
+    return read_events(parts, tz=tz, strict=strict)
 
 
 def _recognised(
@@ -154,12 +175,13 @@ def _like(main: pd.DataFrame, split: bool, name: str, table: pd.DataFrame) -> pd
             raise InputError(f"the {name} and the recording must both have dates, or both whole numbers, for times")
         if table[column].dtype.kind != "i" and (table[column].dt.tz is None) != (main.time.dt.tz is None):
             raise InputError(f"of the {name} and the recording, only one gives its time zone", hint="pass --tz ZONE")
+    table.attrs.pop("local_stamps", None)
     return table.astype(dict.fromkeys(times, main.time.dtype))
 
 
 def _spans(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    each = [table.groupby("episode", observed=True).time.agg(first="min", last="max") for table in tables]
-    return pd.concat(each).groupby("episode", observed=True).agg({"first": "min", "last": "max"}).reset_index()
+    spans = [table.groupby("episode", observed=True).time.agg(first="min", last="max") for table in tables]
+    return pd.concat(spans).groupby("episode", observed=True).agg({"first": "min", "last": "max"}).reset_index()
 
 
 def _warn_of_unused(reports: pd.DataFrame, windows: Windows) -> None:

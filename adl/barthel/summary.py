@@ -49,7 +49,7 @@ def totals(scores: pd.DataFrame, scale: int = 20, knowledge: Extra = ()) -> pd.D
     )
     table = bounds.groupby(_keys(scores), sort=False, observed=True).sum().reset_index()
     table.insert(len(_keys(scores)) + 1, "total", table.low.where(table.assessed == len(known.items)))
-    bands = sorted((lowest, str(name)) for name, lowest in known.stage("scale").facts("band", 2))
+    bands = sorted((known.setting("scale", "band", name), str(name)) for name in known.pairs("scale", "band"))
     names = np.array(["", *(name for _, name in bands)])
     worst, best = (
         pd.Series(names[np.searchsorted([lowest for lowest, _ in bands], table[end].to_numpy(int), "right")])
@@ -73,7 +73,7 @@ def total_distribution(scores: pd.DataFrame, scale: int = 20) -> pd.DataFrame:
 def weekly(scores: pd.DataFrame) -> pd.DataFrame:
     """A row per week (its Monday) and item: the `days` assessed, and their middle, lowest and highest level."""
     dates = _dates(scores)
-    weeks = scores.assign(week=(dates - pd.to_timedelta(dates.dt.weekday, unit="D")).dt.strftime("%Y-%m-%d"))
+    weeks = scores.assign(week=(dates - pd.to_timedelta(dates.dt.day_of_week, unit="D")).dt.strftime("%Y-%m-%d"))
     levels = weeks.groupby([*_keys(scores)[:-1], "week", "item"], sort=False, observed=True)["level"]
     middle = levels.quantile(0.5, interpolation="lower").astype("Int64")
     return pd.DataFrame(

@@ -1,11 +1,17 @@
 """Episodes from the camera, the wrist unit and the microphones."""
 
+import logging
+import re
+
 import numpy as np
 import pandas as pd
 
 import ec
 from adl.barthel.knowledge import MOST_LEVELS, Knowledge
 from adl.barthel.streams import Stage, arguments_of, with_events
+from ec.syntax.terms import show
+
+logger = logging.getLogger(__name__)
 
 # The columns that hold each scale's distribution over the levels.
 CHANCES = {
@@ -18,6 +24,7 @@ FAINT = 0.01  # a movement less likely than this at some time is no part of an e
 
 def with_movements(events: pd.DataFrame, knowledge: Knowledge) -> Stage:
     """The readings, which have an `episode` column, with the movements that they show."""
+    _warn_of_strangers(events, knowledge)
     movements = _movements(events, knowledge)
     instant = 1 if events.time.dtype.kind == "i" else pd.Timedelta(microseconds=1)
     found = [movements.assign(time=movements.time - instant, event="sets_off"), movements]
@@ -33,6 +40,14 @@ def wearable_episodes(stage: Stage) -> pd.DataFrame:
     chances = chances.unstack(fill_value=0.0).reindex(columns=ALL_CHANCES, fill_value=0.0).rename_axis(columns=None)
     known = chances[CHANCES["graded"]].sum(axis=1)  # under 1 if it is not known who was there
     return chances.div(known, axis=0)[known >= 0.5].reset_index()
+
+
+def _warn_of_strangers(events: pd.DataFrame, knowledge: Knowledge) -> None:
+    readings = [*knowledge.stage("posture").facts("looks_like", 2), *knowledge.stage("wearable").facts("reads", 3)]
+    known = {show(event) for event, *_ in readings}
+    names = [re.sub(r"^happensAt\((.*)\)$", r"\1", name.replace(" ", "")) for name in events.event.unique()]
+    if strangers := [name for name in names if name not in known]:
+        logger.warning("No rule reads these events, so they count for nothing: %s", ", ".join(strangers[:10]))
 
 
 def _movements(events: pd.DataFrame, knowledge: Knowledge) -> pd.DataFrame:

@@ -136,6 +136,30 @@ def test_days_are_local(days):
         barthel(log, days.sensors)
 
 
+def test_local_stamps_with_a_zone_are_written_back_as_they_came(days):
+    scoring = score(days.live(range(2), carer=True).log, days.sensors, tz="Europe/Berlin")
+    assert levels(scoring.scores) == HELPED
+    assert scoring.episode_table().query("item == 'bathing'").time.iloc[0] == pd.Timestamp("2025-01-06 07:11:40")
+
+
+def test_a_log_of_numbers_alone_gives_no_score():
+    log = pd.DataFrame({"time": ["2025-01-06 10:00"], "sensor": ["temperature"], "value": [21.5]})
+    assert set(barthel(log).status) == {"not_assessed"}
+
+
+@pytest.mark.parametrize(
+    ("fact", "message"),
+    [
+        ("soft_cutoff(high).", "soft_cutoff.N., where N is a number"),
+        ("helped(bathing, [0,0,1,0]).", "not on its scale"),
+    ],
+)
+def test_senseless_knowledge_is_refused(days, tmp_path, fact, message):
+    (tmp_path / "mine.pl").write_text(fact)
+    with pytest.raises(InputError, match=message):
+        barthel(days.live(range(1), carer=True).log, days.sensors, knowledge=[tmp_path / "mine.pl"])
+
+
 @pytest.mark.parametrize("ticks", [False, True])
 def test_episodes_are_scored_apart(days, ticks):
     alone = days.live(range(2)).log

@@ -75,6 +75,14 @@ def test_a_day_of_readings_with_clock_times_averages_its_transfers():
     assert row.p3 == pytest.approx((0.95 + 0.65) / 2, abs=0.01)
 
 
+def test_readings_as_facts_and_a_misspelt_one(tmp_path, cli):
+    rows = [*movement("sitting", "standing").to_numpy(), (3, "wwu_siting")]
+    (tmp_path / "readings.pl").write_text("".join(f"0.9::happensAt({event}, {time}).\n" for time, event in rows))
+    result = cli("barthel", tmp_path / "readings.pl", "--format", "csv")
+    assert "0,transfer,assessed,3,3," in result.stdout
+    assert "count for nothing: wwu_siting" in result.stderr
+
+
 def test_the_cutoff_is_a_fact_that_the_expert_can_change(tmp_path):
     (tmp_path / "mine.pl").write_text("soft_cutoff(0.4).\n")
     events = movement("sitting", "standing", speed="slow")
