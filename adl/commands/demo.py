@@ -22,7 +22,7 @@ def demo(out: Path) -> None:
     with stages() as progress:
         progress("Simulating twelve weeks")
         folder = out / "home"
-        simulate(84, seed=1, holiday=(18, 7), decline=35, stage_days=8, pet=True, dead={"basin": 76}).write(folder)
+        simulate(84, seed=3, holiday=(18, 7), decline=35, stage_days=8, pet=True, dead={"basin": 76}).write(folder)
         assessment = report.assess(
             folder / "events.csv",
             folder / "sensors.csv",
