@@ -21,6 +21,7 @@ from ec.prolog.unification import NOW, resolve
 from ec.runtime.logic import simulate, true_moments
 from ec.runtime.series import Series
 from ec.syntax.clauses import CONNECTIVES, Clause, goals_in, valued
+from ec.syntax.extensions import CALL
 from ec.syntax.program import Knowledge, bundled, library
 from ec.syntax.terms import CONS, Term, Var, indicator, leaves, make_list, matches, show, variables
 
@@ -103,6 +104,8 @@ class _Exporter:
         return [self._plain(rule) for rule in rules]
 
     def _plain(self, rule: Clause) -> Clause:
+        if matches(rule.body, CALL, 3):
+            raise InputError("cannot export a Python function", rule.place())
         body = self._plain_body(rule.body)
         if ticked := self.step.triggered.get(rule, {True}) - {True}:
             if ticked != {False} or len(self.step.triggered[rule]) > 1:

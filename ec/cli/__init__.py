@@ -27,6 +27,8 @@ class Commands(click.Group):
             raise
         except OSError as error:
             problem = InputError(error.strerror or str(error), Place(str(error.filename)) if error.filename else None)
+        except MemoryError:
+            problem = InputError("this needs more memory than there is", hint="ask about less, or split the recording")
         except InputError as error:
             problem = error
         click.echo(problem, err=True)
@@ -35,8 +37,14 @@ class Commands(click.Group):
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="eventcalc")
-def main() -> None:
+@click.option("--allow-python", is_flag=True, help="Let knowledge files load Python files. Only for files you trust.")
+@click.pass_context
+def main(context: click.Context, allow_python: bool) -> None:
     """Exact probabilistic Event Calculus for assisted living."""
+    if allow_python:
+        from ec.syntax.extensions import allowing_python
+
+        context.with_resource(allowing_python())
     for package in ("ec", "fault", "adl"):
         logger = logging.getLogger(package)
         logger.handlers = [logging.StreamHandler()]

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+import click
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -45,8 +46,18 @@ def _sink(out: Path | None) -> Iterator[BinaryIO]:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
     else:
+        _spare_inputs(out)
         with replacing(out) as draft, draft.open("wb") as sink:
             yield sink
+
+
+def _spare_inputs(out: Path) -> None:
+    """Refuse to write a result over a file that the running command was given to read."""
+    context = click.get_current_context(silent=True)
+    for name, given in context.params.items() if context and out.is_file() else ():
+        paths = [path for path in (given if isinstance(given, tuple) else [given]) if isinstance(path, Path)]
+        if name != "out" and any(path is not out and path.is_file() and path.samefile(out) for path in paths):
+            raise InputError("this is one of the files being read", Place(str(out)), "give --out another name")
 
 
 def iso_times(times: pd.Series, separator: str = "T") -> pa.Array:

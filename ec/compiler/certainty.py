@@ -1,6 +1,7 @@
 """Telling the certain part of a step, which is plain Boolean work, from the uncertain part."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cache
 
 from ec import limits
@@ -18,7 +19,7 @@ class Certainty:
         self.uncertain: set[int] = set()
         self._readers: dict[int, list[int]] = defaultdict(list)
         self._seen = 0
-        self.possible = cache(self._possible)
+        self.possible, self.worth_checking = cache(self._possible), cache(self._worth_checking)
         for node, update in step.updates.items():
             self._readers[update.next >> 1].append(node)
         self._catch_up()
@@ -65,6 +66,25 @@ class Certainty:
             return self.circuit.leaf(Occurrences(meaning.moments))
         return TRUE
 
+    def _worth_checking(self, violation: int) -> int:
+        """When a constraint may be violated. One that held at the tick before, and reads only states, still holds
+        unless one of them has changed."""
+        circuit, step = self.circuit, self.step
+        terms = circuit.children[violation >> 1] if not violation & 1 else ()
+        if step.stepping != TRUE or step.starting ^ 1 not in terms:
+            return violation
+        leaves = circuit.below(term for term in terms if term != step.starting ^ 1)
+        states = [node for node in leaves if not circuit.children[node]]
+        if not all(isinstance(circuit.meaning[node], State) for node in states):
+            return violation
+        stirs = circuit.any_of([step.starting, *(step.updates[node].stirs for node in states)])
+        return circuit.both(violation, self._certain_state(lambda _: self.possible(stirs)))
+
+    def _certain_state(self, successor: Callable[[int], int]) -> int:
+        state = self.circuit.leaf(State("a certain bit", lambda: Definition(FALSE, FALSE, FALSE)))
+        self.step.updates[state >> 1] = Update(successor(state), self.step.stepping)
+        return state
+
     def new_state(self, name: str, update: Update | None = None) -> int:
         """An uncertain bit of the belief that the program does not name."""
         state = self.circuit.leaf(State(name, lambda: Definition(FALSE, FALSE, FALSE)))
@@ -95,10 +115,8 @@ class Certainty:
             return literal
         if step.opening == TRUE:
             step.opening = circuit.leaf(Stepping())
-        seen = circuit.leaf(State("a timer", lambda: Definition(FALSE, FALSE, FALSE)))
-        earlier = circuit.both(seen, step.opening ^ 1)
-        step.updates[seen >> 1] = Update(circuit.either(literal, earlier), step.stepping)
-        return circuit.both(literal, earlier ^ 1)
+        seen = self._certain_state(lambda seen: circuit.either(literal, circuit.both(seen, step.opening ^ 1)))
+        return circuit.both(literal, circuit.both(seen, step.opening ^ 1) ^ 1)
 
     def _queue_deadlines(self, node: int, leaving: int, running: int, behind: list[int]) -> None:
         circuit, updates = self.circuit, self.step.updates

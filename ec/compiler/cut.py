@@ -184,6 +184,8 @@ class _Cutter:
         terms = self._conjuncts(answer.after)
         doubt = circuit.all_of(term for term in terms if not certainty.is_certain(term))
         asked = circuit.all_of([certainty.possible(doubt), *filter(certainty.is_certain, terms)])
+        if doubt == FALSE:
+            return Watched(FALSE)
         if doubt not in self.momentary:
             self.momentary[doubt] = certainty.new_state("a query", Update(doubt, FALSE)) >> 1
             self.wanted[self.momentary[doubt]] = self._with_evidence(self._cone(doubt)), False

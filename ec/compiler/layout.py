@@ -69,7 +69,8 @@ def lay_out(plan: Plan, part: Part) -> Layout:
             variable, value = (meaning.choice, meaning.head + 1) if isinstance(meaning, Outcome) else (meaning, 1)
             code += (-1 - (len(states) + len(signals) + layers.setdefault(variable, len(layers))), value)
 
-    stirs = circuit.any_of([violation, *(step.updates[node].stirs for node in states)])
+    checks = [certainty.worth_checking(constraint.violation) for constraint in constraints]
+    stirs = circuit.any_of([*checks, *(step.updates[node].stirs for node in states)])
     wake = circuit.either(step.starting, circuit.both(certainty.possible(stirs), step.stepping))
     template = Template(tuple(code), len(states), len(signals), fixed_weights(layers))
     return Layout(part, template, states, [2 * node for node in signals], list(layers), wake)

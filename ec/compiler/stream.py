@@ -167,24 +167,28 @@ def _extent(tables: list[_Table], calendar: Calendar, count: int, asked: list[in
     return first, np.maximum(first, last)
 
 
+def _is_observed(rows: pd.DataFrame) -> Any:
+    said = [rows[name].notna().to_numpy() for name in ("evidence", "likelihood") if name in rows]
+    return np.any(said, axis=0) if said else False
+
+
 def _is_input(rows: pd.DataFrame) -> Any:
-    plain: Any = "event" in rows
-    for name in ("evidence", "likelihood"):
-        if name in rows:
-            plain = plain & rows[name].isna().to_numpy()
-    return plain
+    """An observation with a probability below 1 is an input as well."""
+    if (observed := _is_observed(rows)) is False:
+        return "event" in rows
+    return ~observed | (rows["probability"].to_numpy(float) < 1 if "probability" in rows else False)
 
 
 def _add_events(stream: Stream, table: _Table, moments: np.ndarray, meant: Callable[[Term], Term]) -> None:
     rows = table.rows
     probabilities = rows["probability"].fillna(1).to_numpy(float) if "probability" in rows else None
-    is_input = _is_input(rows)
+    is_observed, is_input = _is_observed(rows), _is_input(rows)
     truths, weights = (
         rows[name].to_numpy(float, na_value=np.nan) if name in rows else None for name in ("evidence", "likelihood")
     )
     for shape, found, payloads in by_shape(rows, table.place_of):
-        if is_input is not True:
-            seen = ~is_input[found]
+        if is_observed is not False:
+            seen, given = is_observed[found], is_input[found]
             for values, some in by_value([payload[seen] for payload in payloads], seen.sum()):
                 goal, mine = meant(shape.filled(values)), found[seen][some]
                 for truth in (True, False) if truths is not None else ():
@@ -193,7 +197,7 @@ def _add_events(stream: Stream, table: _Table, moments: np.ndarray, meant: Calla
                         stream.observations.append(Observation(goal, truth, merged([moments[said]]), at))
                 if weights is not None:
                     _add_likelihood(stream, goal, moments[mine], weights[mine], partial(table.place_of, mine[0]))
-            found, payloads = found[~seen], [payload[~seen] for payload in payloads]
+            found, payloads = found[given], [payload[given] for payload in payloads]
         if len(found):
             chances = np.broadcast_to(1.0, len(found)) if probabilities is None else probabilities[found]
             stream.rows[shape].append([moments[found], chances, *payloads])

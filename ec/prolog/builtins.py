@@ -6,6 +6,7 @@ from typing import Any
 from ec import limits
 from ec.prolog.arithmetic import evaluate
 from ec.prolog.unification import Refusal, is_numeric, require_values
+from ec.syntax.extensions import CALL
 from ec.syntax.terms import NIL, Term, Var, indicator, is_ground, is_number, list_items, make_list, show
 
 Builtin = Callable[..., Iterable[tuple[Term, ...]]]
@@ -104,7 +105,20 @@ def _compare(_: Term, left: Term, right: Term) -> Iterable[tuple[Term, ...]]:
     return [("<" if first < second else ">" if first > second else "=", left, right)]
 
 
+def _python(function: Term, arguments: Term, _: Term) -> Iterable[tuple[Term, ...]]:
+    if not callable(function) or not is_ground(_valued(arguments)):
+        raise Refusal("a Python function needs a value for each of its arguments")
+    try:
+        result = function(*_items(arguments))
+    except Exception as error:
+        raise Refusal(f"{function.__name__} raised {error!r}") from error
+    if result is not None and not isinstance(result, str | int | float):
+        raise Refusal(f"{function.__name__} must return a number, a text or None")
+    return [] if result is None else [(function, arguments, str(result).lower() if type(result) is bool else result)]
+
+
 BUILTINS: dict[tuple[str, int], Builtin] = {
+    (CALL, 3): _python,
     ("is", 2): lambda _, expression: [(evaluate(expression), expression)],
     ("=", 2): lambda left, _: [(left, left)],
     ("var", 1): _test(lambda term: type(term) is Var),

@@ -71,7 +71,7 @@ class Execution:
             return passes.best()
         if mode == "smooth" and passes.feed.has_evidence:
             return passes.smooth()
-        return passes.filter(revise=passes.feed.has_evidence and not self.timeline.calendar.wall_clock)
+        return passes.filter()
 
     @contextmanager
     def passes(self, layout: Layout) -> Iterator[Passes]:

@@ -33,6 +33,9 @@ class Feed:
         self.reading_column = _columns(len(bit_of), [bit_of[state] for state in part.read])
         self.constrained = any(cluster.constraints for cluster in part.clusters)
         self.has_evidence = self.constrained or bool(weightings)
+        # Whether the evidence of a step is about the state that it starts from, at that state's own time.
+        self.revises = bool(weightings) if timeline.calendar.wall_clock else self.has_evidence
+        self.timeline = timeline
         self.streamed_width = sum(weights.shape[1] for _, weights in self.streamed.values())
         self.width = self.streamed_width + len(self.soft) + len(part.read)
 
@@ -42,6 +45,10 @@ class Feed:
         for number, toggles in enumerate(signals):
             np.bitwise_xor.at(flips[number // 64], np.searchsorted(self.moments, toggles), np.uint64(1 << number % 64))
         return np.bitwise_xor.accumulate(flips, axis=1)[:, :-1].view(np.int64).T
+
+    def revisable(self, moments: np.ndarray) -> np.ndarray:
+        """Which of these steps start from a state of their own time."""
+        return (moments % self.timeline.stride != 0) | (not self.timeline.calendar.wall_clock)
 
     def block(self, start: int, end: int) -> Block:
         moments = self.moments[start:end]

@@ -51,8 +51,8 @@ class Passes:
     def __init__(self, diagram: GrowingDiagram, feed: Feed, lasting: list[bool]) -> None:
         self.diagram, self.feed, self.lasting = diagram, feed, lasting
 
-    def filter(self, revise: bool) -> Beliefs:
-        """With `revise`, the evidence of a step also bears on the state that it started from."""
+    def filter(self) -> Beliefs:
+        revise = self.feed.revises and any(self.lasting)
         pieces, log_likelihood = [], 0.0
         for start, end, filtered in self._blocks(partial(self._forward, keep=revise), np.ones(1)):
             log_likelihood += filtered.log_totals.sum()
@@ -144,7 +144,7 @@ class Passes:
         moments, starting = self.feed.moments[start:end], self.feed.starting[start:end]
         series = thinned(moments, after, starting)
         if before is not None:  # the state before a step is the one after the moment before
-            real = np.column_stack([~starting, np.ones_like(starting)])
+            real = np.column_stack([self.feed.revisable(moments) & ~starting, np.ones_like(starting)])
             moments, values = np.column_stack([moments - 1, moments])[real], np.stack([before, after], axis=1)[real]
             revised = thinned(moments, values, starting.repeat(2)[real.ravel()])
             series = [pair[lasting] for lasting, *pair in zip(self.lasting, series, revised, strict=True)]

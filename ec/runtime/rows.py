@@ -52,17 +52,10 @@ def sampled(step: Step, all_series: list[Series], at: pd.DataFrame) -> pd.DataFr
     if np.any((episode < 0) | (time < timeline.first[episode]) | (time > timeline.last[episode])):
         raise InputError("a row to be read lies outside the run", hint="pass its time as `until`")
     moments = timeline.moments(episode, time, np.asarray(at.get("substep", 0)))
-    columns = {}
-    for answer, series in zip(step.answers, all_series, strict=True):
-        # On a wall-clock log, the soft evidence of a stamp is taken in at the next moment.
-        shift = (
-            0
-            if not answer.lasting
-            else 1
-            if timeline.calendar.wall_clock and step.weightings
-            else -_lag(step.stream, answer)
-        )
-        columns["=".join(names(answer.goal))] = series.at(moments + shift)
+    columns = {
+        "=".join(names(answer.goal)): series.at(moments - _lag(step.stream, answer))
+        for answer, series in zip(step.answers, all_series, strict=True)
+    }
     return pd.DataFrame(columns, index=at.index, copy=False)
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 import knowledge
 from ec.errors import InputError, Place
 from ec.syntax.clauses import Clause, make_clause
-from ec.syntax.parser import Source, sentences
+from ec.syntax.extensions import python_clauses
+from ec.syntax.parser import Sentence, Source, sentences
 from ec.syntax.terms import Term, Var, indicator, matches, operands, show
 
 BUNDLED = Path(knowledge.__file__).parent
@@ -117,7 +118,7 @@ class _Loader:
             try:
                 if matches(sentence.term, ":-", 1):
                     for directive in operands(sentence.term[1], ","):
-                        included += self.obey(directive, folder, source.place(sentence.start))
+                        included += self.obey(sentence._replace(term=directive), source, folder)
                 else:
                     clauses.append(make_clause(sentence, source))
             except InputError as problem:
@@ -126,7 +127,8 @@ class _Loader:
                 self.problems.append(problem)
         return included + Program(tuple(clauses), sources=(source,))
 
-    def obey(self, directive: Term, folder: Path, place: Place) -> Program:
+    def obey(self, sentence: Sentence, source: Source, folder: Path) -> Program:
+        directive, place = sentence.term, source.place(sentence.start)
         name, arity = indicator(directive)
         if (name, arity) == ("setting", 1) and matches(directive[1], "/", 2):
             return Program(settings=frozenset([directive[1][1:]]))
@@ -140,7 +142,7 @@ class _Loader:
         if type(target) is not str or "\0" in target:
             raise InputError(f"cannot load {show(target)}", place, f"the libraries are {' and '.join(LIBRARIES)}")
         if target.endswith(".py"):
-            raise InputError("a knowledge file cannot run Python code", place, "pass its results as facts or events")
+            return Program(python_clauses(folder / target, source, sentence))
         for path in (base / file for base in (folder, BUNDLED) for file in (target, f"{target}.pl")):
             if os.path.isfile(path):  # noqa: PTH113 - unlike Path.is_file, it never raises
                 return self.load(path)

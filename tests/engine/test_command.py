@@ -54,8 +54,20 @@ def test_exit_codes_and_no_half_written_output(cli, files):
     failed = cli("run", "k.pl", "e.csv", "--out", "out.csv")
     assert (failed.exit_code, Path("out.csv").read_text()) == (1, "kept")
     assert "e.csv:3" in failed.stderr
+    Path("e.csv").write_text("time,event\n1,seen(hall)\n")
+    assert cli("run", "k.pl", "e.csv", "--out", "./e.csv").exit_code == 1
+    assert Path("e.csv").read_text() == "time,event\n1,seen(hall)\n"
     assert cli("run", "missing.pl").exit_code == 1
     assert cli("run", "k.pl", "--mode", "fastest").exit_code == 2
+
+
+def test_python_runs_only_when_allowed(cli, files):
+    Path("mine.py").write_text("open('ran', 'w').close()\ndef half(x):\n    return x / 2\n")
+    Path("k.pl").write_text(":- use_module('mine.py'). P::a :- half(0.5, P). query(a).")
+    assert cli("run", "k.pl").exit_code == 1
+    assert not Path("ran").exists()
+    assert cli("--allow-python", "run", "k.pl").stdout.split()[-1] == "0.25"
+    assert cli("run", "k.pl").exit_code == 1
 
 
 def test_help_imports_nothing_heavy():

@@ -98,8 +98,25 @@ def test_standing_constraint(rows):
     text = """0.5::initiatedAt(f, T) :- happensAt(e, T). 0.5::initiatedAt(g, T) :- happensAt(e, T).
         both(T) :- holdsAt(f, T), holdsAt(g, T). evidence(both(T), false)."""
     assert rows(text + "happensAt(e, 0).", queries=["f"]) == [(1, "f", "true", 0.333333333)]
+    quiet = rows(text + f"happensAt(e, {10**12}). happensAt(z, {10**13}).", queries=["f"])
+    assert quiet == [(10**12 + 1, "f", "true", 0.333333333)]
     stamp = pd.Timestamp("2024-01-01 08:00")
     assert rows(text + f"happensAt(e, '{stamp}').", queries=["f"], mode="filter") == [(stamp, "f", "true", 0.333333333)]
+
+
+def test_an_uncertain_event_can_be_observed_in_its_own_row(rows):
+    events = pd.DataFrame({"time": [0], "event": "e", "probability": 0.25, "evidence": True})
+    assert rows("initiatedAt(f, T) :- happensAt(e, T).", events) == [(1, "f", "true", 1)]
+
+
+@pytest.mark.parametrize("mode", ["smooth", "filter", "best"])
+def test_likelihoods_on_stamps_and_substeps_equal_those_on_integers(mode):
+    program, events, table, _ = hmm(4, 6)
+    stamps = pd.to_datetime("2024-01-01") + pd.to_timedelta([0, 1, 1, 1, 5, 9], "s")
+    placing = pd.DataFrame({"time": stamps, "substep": [0, 0, 1, 2, 0, 0]})
+    moves = placing[1:].assign(event="move", probability=events["probability"].to_numpy())
+    stamped = ec.prepare(program, moves, likelihoods=table.assign(**placing), mode=mode).columns(placing)
+    pd.testing.assert_frame_equal(stamped, ec.prepare(program, events, likelihoods=table, mode=mode).columns(table))
 
 
 def test_soft_evidence_on_an_event(rows):
