@@ -14,7 +14,8 @@ least_days(5).
 
 % ---- follows and daily
 
-% Misses less than this far apart are one visit, which counts once, by its strongest rule.
+% Misses closer than this, or than the sensor's own `visit` gap, are one visit,
+% which counts once, by its strongest rule.
 visit_gap(30 s).
 
 % After K misses beside one neighbour with no firing between, the next counts 1 / (1 + 3 K): habits change.
@@ -33,8 +34,8 @@ daily_weight(0.3).
 % ---- rate
 
 % The weight of a silence as long as the longest in training: in time during which others fired, and by the clock.
-rate_weight(active, 4).
-rate_weight(clock, 2).
+rate_weight(active, 3).
+rate_weight(clock, 1.5).
 
 % When all the others are quiet for longer than this, the time is not counted.
 longest_pause(12 h).
@@ -46,7 +47,7 @@ worst_healthy(neighbours, 7).
 worst_healthy(all, 6).
 
 % The longest of few silences says little, so the rate rule gives at most this much for each use that it expects.
-use_weight(2).
+use_weight(1.5).
 
 % ---- company
 

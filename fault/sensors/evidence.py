@@ -1,5 +1,6 @@
 """The evidence compiler: from a sensor's rules and a recording to the checks that sensor_health.pl reads."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -98,7 +99,8 @@ class Watch:
         opens, closes, rules, witness_of = missed[:, np.argsort(missed[1], kind="stable")].copy()
         added = np.array(weights, float)[rules]
         silence = np.searchsorted(self.resets, closes, "right")
-        visit = self.setup.time("visit_gap"), float(setting("repeat_discount")), np.zeros(len(witnesses) + 1)
+        gap = max(self.setup.time("visit_gap"), self.habits.visit)
+        visit = gap, float(setting("repeat_discount")), np.zeros(len(witnesses) + 1)
         launch(_by_visit, len(added), opens, closes, witness_of, silence, *visit, added)
         return closes[added > 0], added[added > 0], rules[added > 0], np.sort(np.concatenate(kept))
 
@@ -109,6 +111,7 @@ class Watch:
         sure = rule.met >= setup.setting("close_rule", "confidence") * rule.chances
         return sure and rule.window <= setup.time("close_rule", "window")
 
+    @cached_property
     def waiting(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each slot in which others were active, the clock time that it adds to the wait, and whether it was on."""
         time = self.scene.activity(self.name)
@@ -133,7 +136,7 @@ class Watch:
         time, added, rule, kept = self.broken_rules()
         close = np.array([self.is_close(number) for number in range(len(rules))], bool)[rule]
         against = [Checks.of(time, np.where(close, MISSED, IDLE), _chance(added * habits.trust.rules), rule)]
-        time, waited, on = self.waiting()
+        time, waited, on = self.waiting
         if habits.rate:
             weights = self.rate_weights(waited[~on]) * habits.trust.rate
             against.append(self._in_lumps(time[~on], weights, IDLE, rules.index(habits.rate)))

@@ -25,9 +25,11 @@ LEGEND = """\
 % daily(S, From, To, Met, Days)              S fires between these times, on days when the home is active then.
 % rate(S, Firings, Days, Active, Clock)      Its longest silence: in time during which others fired, and by the clock.
 % duration(S, Spells, Longest)               The longest that it stayed on.
-% company(S, Others, Window, Met, Firings, Worst)  One of the others fires beside S. Worst: the share of strays to allow.
+% company(S, Others, Window, Met, Stays, Worst)
+%                                            One of the others fires as S starts to. Worst: the highest share of strays.
 % mainstay(S, A)                             S often has no company but A, so its strays count only if A still works.
 % busy(S, Runs, Longest)                     The longest that it kept firing without a break of 90 minutes.
+% visit(S, Gap)                              Misses closer together than this count as one.
 % trust(S, Rules, Rate)                      Factors on the weight of follows and daily, and on that of rate."""
 PAPER_LEGEND = """\
 % baseline(Window, HealthThreshold)

@@ -11,6 +11,7 @@ from fault.sensors.scene import LOOK, RELIABLE, SLOT, Scene, run_starts, separat
 from fault.sensors.setup import Setup
 
 WINDOWS = np.array([30, 90, 300, 900]) * SECOND
+LONGEST_VISIT = HOUR
 LEAST_MET = 5
 LEAST_CONFIDENCE = 0.5
 MOST_FOLLOWS, CANDIDATES = 10, 60
@@ -19,7 +20,7 @@ CHOICE_FIRINGS = 25_000  # rules are chosen on the latest firings, then counted 
 DAILY_HOURS, DAILY_CONFIDENCE, MOST_DAILY = (2, 3, 4, 6), 0.9, 4
 COMPANY_WINDOWS = (5 * SECOND, 15 * SECOND, 30 * SECOND, 90 * SECOND, 300 * SECOND)
 LEAST_JUDGED, RUN = 8, 20
-MOST_COMPANIONS, MUTUAL = 8, 0.8
+MOST_COMPANIONS, MUTUAL, MUTUAL_FIRINGS = 8, 0.8, 1000
 GOOD_ENOUGH, USELESS = 0.12, 0.6  # shares of strays
 
 
@@ -38,7 +39,10 @@ def mine(
             continue
         spells = len(recording.when(name, OFF))
         rate = Rate(len(separate(firings)), days, SLOT, SLOT)
-        habits[name] = Habits(rate=rate, duration=Duration(spells, 0) if 2 * spells >= len(firings) else None)
+        visit = min(int(np.median(np.diff(firings))) // SECOND * SECOND, LONGEST_VISIT)
+        habits[name] = Habits(
+            rate=rate, visit=visit, duration=Duration(spells, 0) if 2 * spells >= len(firings) else None
+        )
 
     scene = Scene(recording, {}, {}, blind, empty)
     for name, own in habits.items():
@@ -72,7 +76,7 @@ def _company(scene: Scene, name: str) -> Company | None:
     if len(firings) < LEAST_JUDGED or not others:
         return None
     distances = scene.distances(firings, others)
-    theirs = [scene.distances(scene.trigger(("on", other))[1], [name])[0] for other in others]
+    theirs = [scene.distances(scene.trigger(("on", other))[1][-MUTUAL_FIRINGS:], [name])[0] for other in others]
     rules = []
     for window in COMPANY_WINDOWS:
         # A rarely used neighbour is company too, if this sensor is usually beside it.
@@ -195,7 +199,7 @@ def _calibrate(watch: Watch) -> None:
     def totals(time: np.ndarray, amounts: np.ndarray) -> np.ndarray:
         return np.bincount(np.searchsorted(watch.resets, time, "right"), amounts, len(watch.resets) + 1)
 
-    time, waited, on = watch.waiting()
+    time, waited, on = watch.waiting
     if habits.duration:
         habits.duration = habits.duration._replace(longest=_rounded(totals(time[on], waited[on]).max()))
     time, waited = time[~on], waited[~on]
@@ -215,10 +219,11 @@ def _calibrate(watch: Watch) -> None:
 
 def _longest_unclosed(watch: Watch) -> int:
     """The longest spell that ended in another ON."""
-    time, waited, on = watch.waiting()
     began, ended = watch.conduct.began, watch.conduct.ended
+    unclosed = np.append(ended[:-1] == began[1:], False)[: len(began)] & (ended > began)
+    time, waited, on = watch.waiting
     spells = np.bincount(np.searchsorted(began, time[on], "right") - 1, waited[on], len(began))
-    return _rounded(spells[np.isin(ended, began) & (ended > began)].max(initial=0))
+    return _rounded(spells[unclosed].max(initial=0))
 
 
 def _rounded(micros: float) -> int:

@@ -96,6 +96,7 @@ class Habits:
     duration: Duration | None = None
     company: Company | None = None
     busy: Busy | None = None
+    visit: int = 0  # misses closer together than this could all be for want of one firing
     trust: Trust = field(default_factory=Trust)
 
     @property

@@ -1,6 +1,6 @@
 """A sensor log as flat arrays, with the rows that say nothing new set apart."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import tzinfo
 from functools import cached_property
 
@@ -86,6 +86,7 @@ class Recording:
     says: np.ndarray
     clock: Clock
     end: int
+    _known: dict[tuple, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, log: pd.DataFrame, until: object = None) -> "Recording":
@@ -99,7 +100,7 @@ class Recording:
         says = np.full(len(log), READING, np.int8)
         for code, word in ((OFF, "OFF"), (ON, "ON"), (UNAVAILABLE, "unavailable")):
             says[(log["value"] == word).to_numpy()] = code
-        says[_in_bursts(time, sensor, says, len(names))] = NOTHING_NEW
+        says[in_bursts(time, sensor, says, len(names))] = NOTHING_NEW
         says[_repeats(sensor, says)] = NOTHING_NEW
         return cls(list(map(str, names)), time, sensor, says, clock, end)
 
@@ -121,8 +122,10 @@ class Recording:
 
     def when(self, name: str, *says: int) -> np.ndarray:
         """The times at which a sensor said one of these."""
-        rows = self.rows(name)
-        return self.time[rows[(sum(1 << code for code in says) >> self.says[rows]) & 1 == 1]]
+        if (name, says) not in self._known:
+            rows = self.rows(name)
+            self._known[name, says] = self.time[rows[(sum(1 << code for code in says) >> self.says[rows]) & 1 == 1]]
+        return self._known[name, says]
 
     def spells(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """When a sensor went on, and when it next reported a change: NEVER if it did not."""
@@ -180,7 +183,7 @@ def as_spans(pairs: object) -> np.ndarray:
     return np.array(pairs, np.int64).reshape(-1, 2)
 
 
-def _in_bursts(time: np.ndarray, sensor: np.ndarray, says: np.ndarray, sensors: int) -> np.ndarray:
+def in_bursts(time: np.ndarray, sensor: np.ndarray, says: np.ndarray, sensors: int) -> np.ndarray:
     """The rows in which nearly all sensors go on at once, which no resident can cause."""
     rows = np.flatnonzero(says == ON)
     many = max(BURST_SENSORS, int(np.ceil(BURST_SHARE * sensors)))
@@ -197,5 +200,5 @@ def _repeats(sensor: np.ndarray, says: np.ndarray) -> np.ndarray:
     restored = np.append(False, says[order][:-1] == UNAVAILABLE)[: len(order)]
     stated = says[order] <= ON
     rows, restored = order[stated], restored[stated]
-    before = np.append(OFF, np.where(sensor[rows][1:] == sensor[rows][:-1], says[rows][:-1], OFF))[: len(rows)]
+    before = np.where(firsts(sensor[rows]), READING, np.roll(says[rows], 1))  # a first row is always news
     return rows[(says[rows] == before) & ((before == OFF) | restored)]

@@ -34,6 +34,7 @@ LEARNED = {
     "company": "company(Sensor, [A, B], Window, Met, Firings, WorstShare).",
     "mainstay": "mainstay(Sensor, Companion).",
     "busy": "busy(Sensor, Runs, Longest).",
+    "visit": "visit(Sensor, Gap).",
     "trust": "trust(Sensor, InRules, InRate).",
     "baseline": "baseline(Window, HealthThreshold).",
     "association": "association([A], [B, C], Together, OfAntecedent, [WithoutB, WithoutC]).",
@@ -169,6 +170,8 @@ def _read(fact: Term, line: Place, found: Learned, name: Callable[[Term], str]) 
             found.mainstays[name(sensor)] = name(companion)
         case ("busy", sensor, runs, longest):
             found.habits[name(sensor)].busy = Busy(int(_number(runs)), _time(longest), line)
+        case ("visit", sensor, gap):
+            found.habits[name(sensor)].visit = _time(gap)
         case ("trust", sensor, rules, rate):
             found.habits[name(sensor)].trust = Trust(_number(rules), _number(rate))
         case ("baseline", seconds, threshold):
@@ -241,11 +244,13 @@ def habit_lines(sensor: str, habits: Habits) -> Iterator[str]:
     if duration := habits.duration:
         yield f"duration({name}, {duration.spells}, {written_time(duration.longest)})."
     if company := habits.company:
-        yield f"company({name}, {_list(company.companions)}, {written_time(company.window)}, {company.met}, {company.chances}, {company.worst:g})."
+        counts = f"{company.met}, {company.chances}, {company.worst:g}"
+        yield f"company({name}, {_list(company.companions)}, {written_time(company.window)}, {counts})."
         if company.mainstay:
             yield f"mainstay({name}, {quote(company.mainstay)})."
     if busy := habits.busy:
         yield f"busy({name}, {busy.runs}, {written_time(busy.longest)})."
+    yield f"visit({name}, {written_time(habits.visit)})."
     yield f"trust({name}, {habits.trust.rules:g}, {habits.trust.rate:g})."
 
 

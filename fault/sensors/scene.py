@@ -91,6 +91,7 @@ class Scene:
         self._present = recording.where(self._trusted)
         self._company: dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]] = {}
         self._triggers: dict[tuple[Trigger, tuple[bool, ...]], tuple[np.ndarray, np.ndarray]] = {}
+        self._changes: dict[str, tuple[np.ndarray, np.ndarray]] = {}
         self._local: dict[str, np.ndarray] = {}
         self._heard: dict[tuple[str, bool], Witness] = {}
 
@@ -98,29 +99,36 @@ class Scene:
 
     @cached_property
     def _firings(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each time that a witness went on, and how often the sensor had changed by then. The last is never."""
         on = self._present.says == ON
-        return self._present.time[on], self._present.sensor[on]
+        turns = np.cumsum(firsts(self._present.sensor[on]))
+        return np.append(self._present.time[on], NEVER), np.append(turns, NEVER)
+
+    def _seen(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """A witness's changes, between two that never were, and whether it was on after each."""
+        if name not in self._changes:
+            rows = self._present.rows(name)
+            times = np.concatenate(([-NEVER], self._present.time[rows], [NEVER]))
+            self._changes[name] = times, np.concatenate(([False], self._present.says[rows] == ON, [False]))
+        return self._changes[name]
 
     def distances(self, firings: np.ndarray, others: Sequence[str]) -> np.ndarray:
         """For each of the others and each firing, how long before it that sensor changed, or how soon after."""
         found = np.empty((len(others), len(firings)), np.int64)
         for row, other in enumerate(others):
-            changes = np.concatenate(([-NEVER], self.changes(other), [NEVER]))
+            changes, on = self._seen(other)
             following = np.searchsorted(changes, firings)
             ahead = changes[following] - firings
             found[row] = np.minimum(firings - changes[following - 1], np.where(ahead <= NEARBY, ahead, NEVER))
-            on = np.append(False, self._present.says[self._present.rows(other)] == ON)[following - 1]
-            found[row, on & (found[row] <= STILL_ON)] = 0
+            found[row, on[following - 1] & (found[row] <= STILL_ON)] = 0
         return found
 
     def stays(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """A sensor's firings, and which of them begin a stay: since it last changed, two others have fired."""
-        firings, (times, sensors) = separate(self.recording.when(name, ON)), self._firings
-        others = sensors != self.recording.index(name)
-        times, turns = times[others], np.flatnonzero(firsts(sensors[others]))[1:]
-        before_last = np.append(-NEVER, times[turns - 1])[np.searchsorted(times[turns], firings, "right")]
+        firings, (times, turns) = separate(self.recording.when(name, ON)), self._firings
         own = latest(self.recording.when(name, OFF, ON), firings - 1)
-        begins = (before_last > own) & (latest(times, firings) > own + NEARBY)
+        first, last = np.searchsorted(times, own, "right"), np.searchsorted(times, firings) - 1
+        begins = (last > first) & (turns[last] > turns[first]) & (times[last] > own + NEARBY)
         begins[:1] = True
         return firings, begins
 
@@ -137,12 +145,16 @@ class Scene:
 
     def alone(self, name: str, firings: np.ndarray) -> np.ndarray:
         """Whether no other sensor went on at about the same moment as each firing."""
-        times, sensors = self._firings
-        return latest(times[sensors != self.recording.index(name)], firings + AT_ONCE) < firings - AT_ONCE
+        changes, on = self._seen(name)
+        everyone, own = (
+            np.searchsorted(times, firings + AT_ONCE, "right") - np.searchsorted(times, firings - AT_ONCE)
+            for times in (self._firings[0], changes[on])
+        )
+        return everyone == own
 
     def changes(self, name: str) -> np.ndarray:
         """When a sensor went on or off, while it was a witness."""
-        return self._present.time[self._present.rows(name)]
+        return self._seen(name)[0][1:-1]
 
     # Witnesses
 

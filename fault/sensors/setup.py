@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from functools import cache
 from os import PathLike
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 import ec
 from ec.errors import InputError, Place, describe
-from ec.readers import read_sensors, sensor_facts
+from ec.readers import sensor_facts
 from ec.syntax.program import Program
 from ec.syntax.terms import Term, indicator, is_number, show
 from fault.sensors.recording import DAY, SECOND, Clock, Recording, as_spans
@@ -25,13 +26,19 @@ EXPERT_FACTS = {
     "renamed": (2, "renamed(old_name, new_name)."),
     "away": (2, "away('2024-03-01', '2024-03-08')."),
 }
-PROBABILITIES = ("alarm_above", "suspect_above", "clear_below")
-MAY_BE_ZERO = ("repeat_discount", "rate_weight", "daily_weight", "duration_weight", "use_weight", "visit_gap")
+PROBABILITIES = {"alarm_above", "suspect_above", "clear_below", "outage_share", "comes_back", "settles", "misplaced"}
+MAY_BE_ZERO = {"repeat_discount", "visit_gap", "comes_back", "settles", "misplaced", "least_strays", "close_rule"}
+MAY_BE_ZERO |= {"rate_weight", "daily_weight", "duration_weight", "use_weight", "busy_weight"}
 
 
 def name_of(term: Term) -> str:
     """A sensor's name. One made of digits reads as a number."""
     return term if type(term) is str else show(term)
+
+
+@cache
+def _numeric_settings() -> frozenset[tuple[str, int]]:
+    return ec.bundled(BUNDLED).settings - {("pet", 1)}
 
 
 class Setup:
@@ -41,6 +48,7 @@ class Setup:
         self._settings: dict[tuple[str, ...], float] = {}
         self._places = {clause.heads[0]: clause for clause in self.program.clauses}
         self._check_expert_facts()
+        self._check_settings()
         self._facts = {name: self.program.facts(name, arity) for name, (arity, _) in EXPERT_FACTS.items()}
         self._renamed = {name_of(old): name_of(new) for old, new in self._facts["renamed"]}
         self.ignored = {self.current(name_of(name)) for (name,) in self._facts["ignore"]}
@@ -48,10 +56,9 @@ class Setup:
             "kind", key=lambda kinds: kinds == "unknown", kind="stable"
         )
         described = described[~described["sensor"].isin(self.ignored)].drop_duplicates("sensor")
-        self.sensors = read_sensors(described.sort_index()) if len(described) else described
+        self.sensors = described.sort_index()
         self.program += ec.parse(sensor_facts(self.sensors) if len(described) else "", "<sensors table>")
         self._kinds = dict(zip(self.sensors["sensor"], self.sensors["kind"], strict=True))
-        self._floors = dict(self.program.facts("may_stay_on", 2))
 
     def _check_expert_facts(self) -> None:
         for clause in self.program.clauses:
@@ -64,26 +71,30 @@ class Setup:
     def place(self, *fact: Term) -> Place | None:
         return self._places[fact].place() if fact in self._places else None
 
+    def _check_settings(self) -> None:
+        for clause in self.program.clauses:
+            head = clause.heads[0]
+            if indicator(head) not in _numeric_settings():
+                continue
+            name, value = head[0], head[-1]
+            if clause.body != "true" or not is_number(value) or value < 0 or (value == 0 and name not in MAY_BE_ZERO):
+                raise InputError(f"{name} must be a positive number or duration, not {show(value)}", clause.place())
+            if name in PROBABILITIES and value >= 1:
+                raise InputError(f"{name} must be a probability below 1", clause.place())
+            self._settings[(name, *map(name_of, head[1:-1]))] = value
+
     def setting(self, name: str, *keys: str) -> float:
         if (name, *keys) not in self._settings:
-            values = [fact[-1] for fact in self.program.facts(name, len(keys) + 1) if fact[:-1] == keys]
-            if not values:
-                raise InputError(f"the knowledge lacks the setting {show((name, *keys, '...'))}")
-            value, place = values[-1], self.place(name, *keys, values[-1])
-            if not is_number(value) or value < 0 or (value == 0 and name not in MAY_BE_ZERO):
-                raise InputError(f"{name} must be a positive number or duration, not {show(value)}", place)
-            if name in PROBABILITIES and value >= 1:
-                raise InputError(f"{name} must be a probability below 1", place)
-            self._settings[name, *keys] = value
-        return self._settings[name, *keys]
+            raise InputError(f"the knowledge lacks the setting {name}({', '.join([*keys, '...'])})")
+        return self._settings[(name, *keys)]
 
     def time(self, name: str, *keys: str) -> int:
         return round(self.setting(name, *keys) * SECOND)
 
     def may_stay_on(self, name: str) -> int:
         """The time allowed to this sensor, or else to its kind."""
-        key = next((key for key in (name, self._kinds.get(name)) if key in self._floors), "other")
-        return self.time("may_stay_on", key)
+        keys = [key for key in (name, self._kinds.get(name)) if ("may_stay_on", key) in self._settings]
+        return self.time("may_stay_on", *keys[:1] or ["other"])
 
     def those(self, role: str) -> set[str]:
         """The sensors of which a predicate holds."""

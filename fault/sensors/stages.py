@@ -166,6 +166,8 @@ def hindsight(
     for (course, first, _), answer in zip(cases, ask(setup, clock, streams, "health=Health", "smooth"), strict=True):
         verdict = {}
         for name, probability in answer.items():
+            if not name.startswith("health="):  # a query in a user's file
+                continue
             # It began after the last check at which it was less than half as probable as it is at the end.
             before = first + np.flatnonzero(np.append(True, probability < probability[-1] / 2))[-1] - 1
             verdict[name.removeprefix("health=")] = float(probability[-1]), int(course.checks.time[max(before, 0)])
