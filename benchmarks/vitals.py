@@ -15,6 +15,10 @@ def main() -> None:
         scores = fault.vitals.evaluate(RECORDS, rounds=10, mode=mode, **methods)
         for table in (scores.faults, scores.crises):
             print(f"--mode {mode}", table.round(4).to_string(index=False), sep="\n", end="\n\n")
+    for record in RECORDS:
+        scores = fault.vitals.evaluate(record, rounds=10, methods=["default", "paper"])
+        table = scores.faults.pivot(index="fault", columns="method", values=["tpr", "fpr"])
+        print(record.stem, table.round(4).to_string(), sep="\n", end="\n\n")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from fault.vitals.record import read_record, signal_columns, with_rows
 from fault.vitals.verdicts import VERDICTS
 
 COLUMNS = 450  # a longer record is drawn by the extremes of this many stretches, so that no spike is lost
+INK = "#333333"
 COLOURS = alt.Scale(domain=VERDICTS, range=["#d55e00", "#0072b2", "#999999"])
 SHAPES = alt.Scale(domain=VERDICTS, range=["triangle-up", "cross", "square"])
 
@@ -25,8 +26,8 @@ def chart(record: Source, verdicts: pd.DataFrame, *, width: int = 820, tz: str |
             title = signal if episode is None else f"{episode}: {signal}"
             panel = _panel(part["time"], part[signal], here[here["signal"] == signal], title)
             panels.append(panel.properties(width=width, height=90))
-    title = alt.Title("Vital signs", subtitle="Not a medical device", anchor="start")
-    return alt.vconcat(*panels, title=title, spacing=8).configure_legend(orient="top", title=None)
+    heading = alt.Title("Vital signs", subtitle="Not a medical device", anchor="start")
+    return alt.vconcat(*panels, title=heading, spacing=8).configure_legend(orient="top", title=None)
 
 
 def _panel(times: pd.Series, values: pd.Series, marks: pd.DataFrame, title: str) -> alt.LayerChart:
@@ -59,30 +60,28 @@ def _panel(times: pd.Series, values: pd.Series, marks: pd.DataFrame, title: str)
     else:
         x = alt.X("time:Q", title=None, scale=alt.Scale(domain=domain), axis=alt.Axis(grid=False))
     y = alt.Y("value:Q", title=title, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=4))
-    sparse = readings.count() < len(readings) / 10
-    trace = alt.Chart(line).mark_circle(size=8) if sparse else alt.Chart(line).mark_line(strokeWidth=0.8)
-    return trace.encode(x, y, color=alt.value("#333333")) + alt.Chart(points).mark_point(
-        filled=True, opacity=0.9
-    ).encode(
-        x,
-        y,
-        alt.Color("verdict:N", scale=COLOURS),
-        alt.Shape("verdict:N", scale=SHAPES),
-        alt.Size("verdict:N", scale=alt.Scale(domain=VERDICTS, range=[40, 60, 12]), legend=None),
+    alone = line[line["value"].notna() & line["value"].shift().isna() & line["value"].shift(-1).isna()]
+    verdict = alt.Color("verdict:N", scale=COLOURS), alt.Shape("verdict:N", scale=SHAPES)
+    return alt.LayerChart(
+        layer=[
+            alt.Chart(line).mark_line(strokeWidth=0.8, color=INK).encode(x, y),
+            alt.Chart(alone).mark_circle(size=10, color=INK).encode(x, y),
+            alt.Chart(points).mark_point(filled=True, opacity=0.9, size=45).encode(x, y, *verdict),
+        ]
     )
 
 
 def roc_chart(roc: pd.DataFrame) -> alt.FacetChart:
     """The curves of `evaluate`, a panel for each kind of fault. The axis stretches the low false-positive rates."""
     rates = alt.Axis(values=[0, 0.01, 0.05, 0.2, 0.5, 1], format=".0%")
-    methods = list(dict.fromkeys(roc["method"]))
-    curves = alt.Chart(roc.reset_index(names="point")).mark_line()
+    methods = alt.Scale(domain=list(dict.fromkeys(roc["method"])))
+    curves = alt.Chart(roc.reset_index(names="point")).mark_line(strokeWidth=1.5)
     return (
         curves.encode(
             alt.X("fpr:Q", title="untouched readings blamed", scale=alt.Scale(type="sqrt"), axis=rates),
             alt.Y("tpr:Q", title="faults named", axis=alt.Axis(format=".0%")),
-            alt.Color("method:N", sort=methods),
-            alt.StrokeDash("method:N", sort=methods),
+            alt.Color("method:N", scale=methods),
+            alt.StrokeDash("method:N", scale=methods),
             alt.Order("point:Q"),
         )
         .properties(width=280, height=220)

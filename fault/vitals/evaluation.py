@@ -57,7 +57,7 @@ class Trial:
         self.companions = {
             names[each.signal]: [names[name] for name in each.weights] for each in paper_regressions(program)
         }
-        quantity = dict(program.facts("measures", 2))
+        quantity = facts.mapping(program, "measures")
         related = {each: [names[name] for name in names if quantity.get(name) == each] for each in CRISES}
         self.crises = [(group, CRISES[each]) for each, group in related.items() if len(group) > 1]
         self.training = training
@@ -134,7 +134,7 @@ def evaluate(
 
 def _patients(records: Source | Sequence[Source], tz: str | None) -> Iterable[pd.DataFrame]:
     for source in records if isinstance(records, list | tuple) else [records]:
-        record = read_record(source, tz=tz)  # type: ignore[arg-type]
+        record = read_record(source, tz=tz)
         if "episode" in record:
             yield from (part.drop(columns="episode") for _, part in record.groupby("episode", observed=True))
         else:

@@ -77,7 +77,8 @@ def explain(
     summary = _summary(case, weighed, verdict, index, row)
     if export is not None:
         files = Path(export) / "knowledge.pl", Path(export) / "events.csv"
-        write_text("".join(f"{clause}\n" for clause in case.program.clauses), files[0])
+        used = [each for each in case.program.clauses if method == "paper" or each.heads[0][0] != "abnormal"]
+        write_text("".join(f"{clause}\n" for clause in used), files[0])
         write_table(case.events.sort_values("time", kind="stable"), "csv", files[1])
         summary += f"\nTo ask more: {shlex.join(['ec', 'explain', *map(str, files), '--query', query])}"
     rules = ec.explain(case.program, case.events, query=query, mode=mode, depth=1, top=0)

@@ -98,6 +98,11 @@ def last_argument(program: ec.Program, name: str, *first: Term) -> Term:
     return found[-1]
 
 
+def mapping(program: ec.Program, name: str) -> dict[Term, Term]:
+    """The facts `name(Key, Value)`."""
+    return {fact[0]: fact[1] for fact in program.facts(name, 2)}
+
+
 def number(program: ec.Program, name: str, *first: Term) -> float:
     value = last_argument(program, name, *first)
     if not is_number(value) or value < 0:

@@ -103,7 +103,7 @@ def _seen_range(column: pd.Series) -> tuple[float, float]:
 
 def _groups(clean: pd.DataFrame, correlations: pd.DataFrame, program: ec.Program) -> dict[str, list[str]]:
     """The group of each signal: the best pairs join first."""
-    quantity = dict(program.facts("measures", 2))
+    quantity = facts.mapping(program, "measures")
     same, unlisted = (number(program, "least_correlation", kind) for kind in ("same_quantity", "unlisted"))
     loosest, steady = (number(program, "ratio_spread", kind) for kind in ("loosest", "steady"))
     groups = {name: [name] for name in clean}
@@ -126,8 +126,8 @@ def _groups(clean: pd.DataFrame, correlations: pd.DataFrame, program: ec.Program
 
 
 def _tolerance_bounds(program: ec.Program, signal: str) -> tuple[float, float]:
-    quantity = dict(program.facts("measures", 2)).get(signal)
-    quantity = quantity if quantity in dict(program.facts("tolerance_bounds", 2)) else "other"
+    quantity = facts.mapping(program, "measures").get(signal)
+    quantity = quantity if quantity in facts.mapping(program, "tolerance_bounds") else "other"
     bounds = facts.last_argument(program, "tolerance_bounds", quantity)
     return facts.span(bounds, facts.place_of(program, "tolerance_bounds", quantity))
 

@@ -9,7 +9,7 @@ import numpy as np
 import ec
 from ec.errors import InputError, Place
 from ec.syntax.terms import Term, is_number, matches, show
-from fault.vitals.facts import ExtraKnowledge, File, items, load_knowledge, place_of
+from fault.vitals.facts import ExtraKnowledge, File, items, load_knowledge, mapping, place_of
 
 VERSION = 1
 LARGEST_GROUP = 3
@@ -63,7 +63,7 @@ def _companions(program: ec.Program) -> set[tuple[str, str]]:
 def vouching_regressions(program: ec.Program, signals: Mapping[str, str]) -> list[Regression]:
     """The default method's regressions that `signals` can feed, those with the most companions first."""
     companions = _companions(program)
-    quantity = dict(program.facts("measures", 2))
+    quantity = mapping(program, "measures")
     regressions = []
     for signal, terms, tolerance in program.facts("regression", 3):
         place = place_of(program, "regression", signal, terms)

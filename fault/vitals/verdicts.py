@@ -96,7 +96,7 @@ def prepare(record: pd.DataFrame, program: ec.Program, method: str) -> Case:
 
 def _warn_of_gaps(case: Case, method: str) -> None:
     """Say what cannot be judged, so that silence is not taken for health."""
-    learned = [name for name, _ in case.program.facts("usual", 2)]
+    learned = list(facts.mapping(case.program, "usual"))
     known = learned if method == "paper" else facts.normal_ranges(case.program)
     if not any(name in known for name in case.names):
         hint = f"the model has {', '.join(learned)}; the record has {', '.join(case.names.values())}"
@@ -143,7 +143,7 @@ def verdict_table(case: Case, weighed: Weighed) -> pd.DataFrame:
     rows, signals = np.nonzero(decided.T != NORMAL)
     verdicts = decided[signals, rows]
     columns = list(case.names.values())
-    usual = dict(case.program.facts("usual", 2))
+    usual = facts.mapping(case.program, "usual")
     fallback = np.array([usual.get(name, np.nan) for name in case.names], float)[signals]
     expected = case.expected[signals, rows]
     table = case.record.drop(columns=columns).take(rows).reset_index(drop=True)
@@ -158,11 +158,11 @@ def verdict_table(case: Case, weighed: Weighed) -> pd.DataFrame:
 
 
 def stretches(record: Source, verdicts: pd.DataFrame, *, tz: str | None = None) -> pd.DataFrame:
-    """The verdicts of `check`, with those on consecutive rows joined: `[episode,] start, end, signal, verdict, reason,
-    readings, probability, lowest, highest`. The probability is the highest in the stretch."""
+    """The verdicts of `check`, with like ones on consecutive rows joined: `[episode,] start, end, signal, verdict,
+    reason, readings, probability, lowest, highest`. The probability is the highest in the stretch."""
     located = with_rows(verdicts, read_record(record, tz=tz)).sort_values("signal", kind="stable")
     episode = ["episode"] if "episode" in located else []
-    same = located[[*episode, "signal", "verdict"]]
+    same = located[[*episode, "signal", "verdict", "reason"]]
     fresh = (same != same.shift()).any(axis=1) | (located["stamp"].diff() > 1)
     joined = located.groupby(fresh.cumsum()).agg(
         **{key: (key, "first") for key in episode},
