@@ -106,7 +106,7 @@ def _panel(key: Any, rows: pd.DataFrame, momentary: bool, axis: _Axis, height: i
     )  # fmt: skip
     base = alt.Chart(data, width=WIDTH, height=height)
     marked = (
-        base.mark_bar(color=_INK, width=1.5)
+        base.mark_rule(color=_INK, strokeWidth=1.5).encode(y2=alt.datum(0))
         if momentary
         else base.mark_area(interpolate="step-after", color=_FILL, line={"color": _INK, "strokeWidth": 1.2})
     )

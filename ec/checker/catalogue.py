@@ -15,7 +15,7 @@ from ec.compiler.timing import BUILT_IN, Timing
 from ec.prolog.index import Index
 from ec.prolog.solver import Solver
 from ec.prolog.unification import Column, could_match, resolve
-from ec.syntax.clauses import FLUENT_EVENTS, Clause, valued
+from ec.syntax.clauses import FLUENT_EVENTS, META_GOALS, Clause, valued
 from ec.syntax.program import Program
 from ec.syntax.terms import Term, Var, indicator, matches, operands
 
@@ -29,7 +29,6 @@ DECLARATIONS = {
 HOME = {("sensor", 3), ("sensor_object", 2), ("sensor_position", 3)}
 _MAKING_HOLD = {("holdsAt", 2), ("initiatedAt", 2), ("initially", 1), ("heldFor", 3)}
 _ENDING = {("terminatedAt", 2), ("expires", 2), ("expires", 3)}
-_GOAL_ARGUMENTS = {("findall", 3): [2], ("forall", 2): [1, 2], ("once", 1): [1], ("call", 1): [1]}
 _DYNAMIC = re.compile(r":-\s*dynamic\b[^.]*")
 _NUMBER = Column("payload")
 
@@ -53,8 +52,8 @@ def conditions(body: Term, role: str = "needed") -> Iterator[tuple[Term, str]]:
             yield from conditions(part, "negated" if role == "negated" else "optional")
     elif key == ("\\+", 1):
         yield from conditions(body[1], "negated")
-    elif key in _GOAL_ARGUMENTS:
-        for position in _GOAL_ARGUMENTS[key]:
+    elif key in META_GOALS:
+        for position in META_GOALS[key]:
             yield from conditions(body[position], "optional")
     elif type(body) in (str, tuple) and body != "true":
         yield body, role

@@ -11,7 +11,7 @@ from ec.explanation.attempts import Attempts, Condition
 from ec.explanation.probe import Probe, first_true
 from ec.explanation.wording import chance
 from ec.prolog.circuit import FALSE
-from ec.prolog.unification import NOW
+from ec.prolog.unification import NOW, NeedsValues, Refusal
 from ec.syntax.clauses import Clause
 from ec.syntax.terms import Term, Var, indicator, show
 
@@ -35,7 +35,7 @@ def coinciding_values(probe: Probe, warned: set[Clause | None]) -> Iterator[Find
         clauses = {rule.clause for rule in attempts.rules(goal)}
         if clauses.isdisjoint(warned) and not all(is_bundled(clause.source.name) for clause in clauses):
             runs += 1
-            with suppress(InputError):  # the question may be past a limit that the queries are within
+            with suppress(InputError, NeedsValues, Refusal):  # it may take more than the queries do
                 if (moment := first_true(probe.history(two), 0)) is not None:
                     noted.add(indicator(fluent))
                     yield from _note(attempts, goal, moment)

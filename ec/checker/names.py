@@ -9,6 +9,7 @@ from ec.checker.catalogue import DECLARATIONS, HOME, Catalogue, Mention, Subject
 from ec.checker.findings import Finding, is_bundled, warning
 from ec.checker.spelling import Lexicon, differences, name_of, resemblance, symbols
 from ec.errors import Place
+from ec.prolog.builtins import UNSUPPORTED
 from ec.prolog.unification import Column
 from ec.syntax.clauses import Clause
 from ec.syntax.terms import Term, Var, indicator, leaves, matches, quote, show
@@ -142,6 +143,10 @@ class Names:
 
     def _undefined(self, goal: Term, mentions: list[Mention]) -> Iterator[Finding]:
         key, catalogue = indicator(goal), self.catalogue
+        if hint := UNSUPPORTED.get(key[0]):
+            message = f"{key[0]} is not part of this language"
+            yield from (warning("unknown-predicate", message, each.clause, hint, goal) for each in mentions)
+            return
         if key in HOME and (("sensor", 3) in catalogue.defined or not catalogue.recorded):
             return
         known = [

@@ -166,7 +166,8 @@ def _names_left_out(program: Program) -> set[str]:
 def _lies_in(place: Place | None, finding: Finding) -> bool:
     """Whether an error is in the clause of a warning that foretold it."""
     clause = finding.clause
-    return finding.code in ("time", "variable") and _without(Program((clause,) if clause else ()), place) is not None
+    foretold = finding.code in ("time", "variable") or finding.place == place
+    return foretold and not finding.is_error and _without(Program((clause,) if clause else ()), place) is not None
 
 
 def _without(program: Program, place: Place | None) -> Program | None:

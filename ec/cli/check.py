@@ -6,21 +6,14 @@ from typing import Any
 import click
 
 from ec.cli import options
-from ec.cli.run import until
+from ec.cli.run import run_options
 
 
 @click.command()
 @options.knowledge_argument
 @options.events_argument
 @options.query
-@options.extra_knowledge
-@options.home
-@options.tz
-@options.strict
-@options.separate
-@until
-@options.table_format
-@options.out
+@run_options
 def check(
     knowledge: Path, extra_knowledge: tuple[Path, ...], table_format: str | None, out: Path | None, **given: Any
 ) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ec.cli import options
-from ec.cli.run import until
+from ec.cli.run import run_options
 
 
 @click.command()
@@ -19,14 +19,7 @@ from ec.cli.run import until
 @click.option("--top", type=click.IntRange(0), default=5, show_default=True, help="How many readings to list.")
 @click.option("--depth", type=click.IntRange(1), default=3, show_default=True, help="How many steps back in time.")
 @click.option("--mode", type=click.Choice(["smooth", "filter"]), default="smooth", show_default=True)
-@options.extra_knowledge
-@options.home
-@options.tz
-@options.strict
-@options.separate
-@until
-@options.table_format
-@options.out
+@run_options
 def explain(
     knowledge: Path, extra_knowledge: tuple[Path, ...], table_format: str | None, out: Path | None, **given: Any
 ) -> None:

@@ -1,5 +1,6 @@
 """`ec run` and `ec export`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +11,20 @@ from ec.cli import options
 until = click.option("--until", metavar="TIME", help="Run on to this time, past the last event.")
 
 
+def run_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The options of every command that is given what `run` is."""
+    shared = options.extra_knowledge, options.home, options.tz, options.strict, options.separate, until
+    for option in reversed((*shared, options.table_format, options.out)):
+        command = option(command)
+    return command
+
+
 @click.command()
 @options.knowledge_argument
 @options.events_argument
 @options.query
 @click.option("--mode", type=click.Choice(["smooth", "filter", "best"]), default="smooth", show_default=True)
-@options.extra_knowledge
-@options.home
-@options.tz
-@options.strict
-@options.separate
-@until
-@options.table_format
-@options.out
+@run_options
 @click.option("--plot", type=options.FILE, metavar="FILE", help="Also draw the result: .png, .svg, .pdf or .html.")
 def run(
     knowledge: Path,

@@ -7,11 +7,11 @@ from ec.errors import InputError
 from ec.explanation.probe import Probe, last_true
 from ec.prolog.circuit import FALSE, TRUE
 from ec.prolog.control import Solutions
-from ec.prolog.unification import Bindings, NeedsValues, Refusal, resolve
+from ec.prolog.unification import Bindings, Refusal, resolve
 from ec.syntax.clauses import Clause
 from ec.syntax.terms import Term, Var, indicator, matches, operands
 
-UNANSWERABLE = (Refusal, NeedsValues, InputError)
+UNANSWERABLE = (Refusal, InputError)
 _ABOUT_STATE = {"holdsAt", "heldFor", "timeOfDay", "weekday", "during", "\\+"}
 _HELPERS_DEEP = 6
 

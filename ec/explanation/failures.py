@@ -153,7 +153,7 @@ class Reasoner(Reasons):
                 if not drawn and not self.is_live(way.literal, moment):
                     note = "no event or tick of the clock sets the rule off then"
                 else:
-                    note = "the rule's own probability is the rest" if drawn else "these seldom hold together"
+                    note = "its own chance, or the evidence, is against it" if drawn else "these seldom hold together"
                 return [*self._met(met, moment, back, brief=True), Reason("note", note)]
             weakest = chances.index(probability)
             met, failed = met[:weakest] + met[weakest + 1 :], met[weakest].goal

@@ -16,7 +16,7 @@ import numpy as np
 from ec.compiler.certainty import Certainty
 from ec.compiler.cut import Plan, cut
 from ec.compiler.ground import grounded
-from ec.compiler.shapes import Occurrences, whole_if_possible
+from ec.compiler.shapes import Occurrences, Shape, whole_if_possible
 from ec.compiler.statements import Statements
 from ec.compiler.step import Answer, Outcome, State, Step, Timer
 from ec.compiler.stream import Stream
@@ -33,12 +33,19 @@ Change = Callable[[Step], None]
 
 
 class Probe:
-    def __init__(self, statements: Statements, stream: Stream, local_stamps: bool = False) -> None:
+    def __init__(
+        self,
+        statements: Statements,
+        stream: Stream,
+        local_stamps: bool = False,
+        valued: Iterable[tuple[Shape, int]] = (),
+    ) -> None:
         self.local_stamps = local_stamps  # whether the files wrote their times with no offset
         self.statements, self.stream, self.timeline = statements, stream, stream.timeline
-        self.grounding = grounded(statements, stream)
+        self.grounding = grounded(statements, stream, valued=valued)
         self.solver, self.circuit, self.step = self.grounding.solver, self.grounding.circuit, self.grounding.result
         self.end = int(self.timeline.ends[-1])
+        self.after_stamp: int | None = None  # the moment that stands for "just after" the stamp asked about
         self.history, self.residue = cache(self._history), cache(self._residue)
         self._diagram = cache(GrowingDiagram)
         self._stored: dict[int, Series] = {}  # for the node of each state and timer
@@ -190,7 +197,8 @@ class Probe:
         return whole_if_possible(float(f"{evaluate_column(term, known):.10g}"))
 
     def _tick(self, moment: int) -> int:
-        return int(self.timeline.locate(np.array([min(moment, self.end - 1)]))[1][0])
+        moment = min(moment - (moment == self.after_stamp), self.end - 1)
+        return int(self.timeline.locate(np.array([moment]))[1][0])
 
     def time(self, moment: int) -> Any:
         return self.as_written(self._tick(moment))

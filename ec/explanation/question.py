@@ -9,6 +9,7 @@ import pandas as pd
 
 from ec import readers
 from ec.checker import checked
+from ec.compiler.shapes import Shape
 from ec.compiler.step import Answer
 from ec.compiler.stream import Stream, make_stream
 from ec.errors import InputError, Place
@@ -21,7 +22,7 @@ from ec.inference import answer
 from ec.problem import Events, Problem, gather
 from ec.prolog.circuit import FALSE
 from ec.prolog.solver import deep_recursion
-from ec.prolog.unification import NOW
+from ec.prolog.unification import NOW, NeedsValues, Refusal
 from ec.runtime.rows import tabulate
 from ec.runtime.series import Series
 from ec.syntax.program import Knowledge
@@ -74,7 +75,7 @@ class _Question:
         if at is not None:
             if type(self.query.time) is not Var:
                 raise InputError("this query has a time of its own, or none at all", Place("--at"), "leave --at out")
-            at = int(at) if isinstance(at, str) and at.isdecimal() else at
+            at = int(at) if isinstance(at, str) and at.removeprefix("-").isdecimal() else at
             self.query = self.query._replace(time=at)
             self._lay_out(problem.tables)
         self.statements = replace(problem.statements, queries=[self.query])
@@ -128,15 +129,30 @@ class _Question:
         return int(stream.reported_until[0])
 
     def explanation(self, without: Sequence[str], top: int, depth: int) -> Explanation:
+        """A condition of a rule that cannot fire may need more grounding than the query did, or be refused."""
+        valued: set[tuple[Shape, int]] = set()
+        notes = self.notes
+        while True:
+            self.notes = list(notes)
+            try:
+                return self._explanation(valued, without, top, depth)
+            except NeedsValues as needs:
+                valued |= {(column.arguments[0].shape, column.arguments[1]) for column in needs.columns}
+            except Refusal as refusal:
+                raise InputError(refusal.message, hint=refusal.hint) from None
+
+    def _explanation(self, valued: set[tuple[Shape, int]], without: Sequence[str], top: int, depth: int) -> Explanation:
         local_stamps = any(table.attrs.get("local_stamps") for table in self.problem.tables)
-        probe = Probe(self.statements, self.problem.stream, local_stamps)
+        probe = Probe(self.statements, self.problem.stream, local_stamps, valued)
         series = probe.answers(self.mode)
         time = self._time(probe, series)
         if self.mode == "filter" and time is not None:
-            probe = Probe(self.statements, _up_to(probe.stream, time), local_stamps)
+            probe = Probe(self.statements, _up_to(probe.stream, time), local_stamps, valued)
             series = probe.answers("smooth")
         asked, moment, probability = self._instance(probe, series, time)
         probe.store([asked.now])
+        probe.after_stamp = moment if asked.lasting and probe.timeline.calendar.wall_clock else None
+        self._note_if_outside(probe, time)
 
         reasoner, goal = Reasoner(probe, depth), asked.goal
         # The side of the story that the probability favours is told in full, the other in brief.
@@ -145,8 +161,8 @@ class _Question:
         ended = reasoner.endings(goal, moment, against) if probability < 1 - NEAR_ZERO / 10 else []
         why_not = reasoner.why_not(goal, moment, against) if probability < 0.5 else []
         if not probability and not ended and (last := last_true(probe.history(asked.now), 0, moment)) is not None:
-            words = "held until" if asked.lasting else "could hold at"
-            self.notes.append(f"It last {words} {when(probe.time(last + asked.lasting))}.")
+            words = "last held until" if asked.lasting else "was last possible at"
+            self.notes.append(f"It {words} {when(probe.time(last + asked.lasting))}.")
 
         influence = Influence(probe, asked, moment)
         tried, relevant = influence.readings(reasoner.cited, reasoner.moments, top)
@@ -168,6 +184,16 @@ class _Question:
             evidence=influence.evidence(),
             what_if=influence.what_if(without),
         )
+
+    def _note_if_outside(self, probe: Probe, time: int | None) -> None:
+        stream = self.problem.stream
+        moments = [edge(table[0]) for tables in stream.rows.values() for table in tables for edge in (np.min, np.max)]
+        if time is not None and moments and stream.timeline.calendar.wall_clock:
+            first, last = stream.timeline.locate(np.array([min(moments), max(moments)]))[1].tolist()
+            if not first <= time <= last:
+                self.notes.append(
+                    f"The events run only from {when(probe.as_written(first))} to {when(probe.as_written(last))}."
+                )
 
     def _instance(self, probe: Probe, series: list[Series], time: int | None) -> tuple[Answer, int, float]:
         """The most probable instance of the query, and the moment at which a rule would read it."""

@@ -54,6 +54,7 @@ MISTAKES = [
     (rule("happensAt(press, T)", "f=V"), "engine", "has no value"),
     (rule("happensAt(press, T), happensAt(knock, S)"), "engine", "another time"),
     (LAMP + rule("happensAt(knock, T)") + "    holdsAt(lamp=on, T).", "full-stop", "put ','"),
+    (rule("happensAt(press, T), assertz(seen)"), "engine", "make it a fluent"),
     ("80::a.", "probability", "write 0.8"),
     ("t(1.5)::a.", "probability", "1.5 is not"),
     ("high::a.", "probability", "high is not a number"),
@@ -134,7 +135,9 @@ def test_a_rule_that_is_said_never_to_fire_can_be_deleted(seed):
 
 def test_values_that_only_this_stream_initiates_together_get_a_note():
     rooms = (
-        rule("happensAt(motion(R), T)", "room=R") + "0.7::initiatedAt(f=a, T); 0.3::" + rule("happensAt(motion(a), T)", "f=b")
+        rule("happensAt(motion(R), T)", "room=R")
+        + "0.7::initiatedAt(f=a, T); 0.3::"
+        + rule("happensAt(motion(a), T)", "f=b")
     )
     events = pd.DataFrame({"time": [1, 2, 3, 3], "event": [f"motion({room})" for room in "abab"], "probability": 0.5})
     assert check(rooms, events[:3]).empty
@@ -145,6 +148,13 @@ def test_values_that_only_this_stream_initiates_together_get_a_note():
 
 def test_evidence_is_not_judged_without_the_events():
     assert check(LAMP + "evidence(holdsAt(lamp=on, 3), true).", None).empty
+
+
+def test_python_code_is_not_run(tutorial):
+    (tutorial / "code.py").write_text("open('ran', 'w')")
+    (tutorial / "k.pl").write_text(":- use_module('code.py').")
+    assert ec.check("k.pl")["message"].tolist() == ["a knowledge file cannot run Python code"]
+    assert not (tutorial / "ran").exists()
 
 
 def test_calendar_rules_can_be_checked_with_no_log():

@@ -72,5 +72,5 @@ def test_each_clause_quoted_in_the_language_page_can_be_read():
     quoted = [text for text in re.findall(r"`([^`\n]+)`", prose) if re.search(r"\w\(.*\)\.?$", text)]
     assert len(quoted) > 25
     for text in quoted:
-        if "include(" not in text:
+        if not re.match(r":- (include|use_module)", text):  # these need their files
             ec.parse(text.removesuffix(".") + ".")

@@ -66,6 +66,16 @@ def test_why_not_gives_the_numbers_of_a_comparison():
     assert lines(found, "why_not", "fails")["text"].tolist() == ["72.5 < 50"]
 
 
+def test_why_not_reads_fluents_that_the_run_had_no_need_of():
+    text = """initiatedAt(level=X, T) :- happensAt(set(X), T).
+    holdsAt(loud, T) :- holdsAt(level=3, T), happensAt(play, T)."""
+    found = explain({1: "set(3)"}, "holdsAt(loud, 4)", text)
+    assert lines(found, "why_not", "holds", "fails")[["text", "probability"]].to_numpy().tolist() == [
+        ["level=3", 1],
+        ["play", 0],
+    ]
+
+
 def test_why_not_says_how_long_it_has_held(tutorial):
     assert "lamp=on has held only for 3 ticks" in str(explain({1: "press"}, "holdsAt(warm, 4)"))
     found = ec.explain("night.pl", "night.csv", query="wandering", at="2025-03-04 01:15")
@@ -78,6 +88,12 @@ def test_a_wall_clock_log_keeps_its_local_times(tutorial):
     assert found["readings"][0] == {
         "time": "2025-03-04T03:05:00", "event": "off(bed)", "kind": "event", "probability": 1, "without": 0,
     }  # fmt: skip
+
+
+def test_a_time_outside_the_log_is_pointed_out(tutorial):
+    text = str(ec.explain("night.pl", "night.csv", query="wandering", at="2025-03-01 10:00"))
+    assert "The events run only from 2025-03-03 22:30:00 to 2025-03-04 07:00:00." in text
+    assert "it was not set off before 2025-03-01 10:00:00\n" in text
 
 
 def test_evidence_and_its_absence(shared):
