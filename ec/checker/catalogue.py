@@ -136,7 +136,7 @@ class Catalogue:
 @cache
 def _engine_predicates() -> frozenset[tuple[str, int]]:
     solver = Solver(())
-    return frozenset(key for key in (*solver.handlers, *solver.rules, *BUILT_IN) if not key[0].startswith("$"))
+    return frozenset((*solver.handlers, *solver.rules, *BUILT_IN))
 
 
 def _recorded(stream: Stream) -> Iterable[Subject]:

@@ -150,11 +150,13 @@ def test_evidence_is_not_judged_without_the_events():
     assert check(LAMP + "evidence(holdsAt(lamp=on, 3), true).", None).empty
 
 
-def test_python_code_is_not_run(tutorial):
-    (tutorial / "code.py").write_text("open('ran', 'w')")
+def test_python_code_runs_only_if_allowed(tutorial):
+    (tutorial / "code.py").write_text("open('ran', 'w').close()\ndef half(x):\n    return x / 2\n")
     (tutorial / "k.pl").write_text(":- use_module('code.py').")
     assert ec.check("k.pl")["message"].tolist() == ["a knowledge file cannot run Python code"]
     assert not (tutorial / "ran").exists()
+    with ec.allowing_python():
+        assert ec.check("k.pl").empty
 
 
 def test_calendar_rules_can_be_checked_with_no_log():
