@@ -14,8 +14,8 @@ least_days(5).
 
 % ---- follows and daily
 
-% Misses closer than this, or than the sensor's own `visit` gap, are one visit,
-% which counts once, by its strongest rule.
+% Misses closer than this, or than the sensor's own `visit` gap, are one visit. It counts
+% once, by its strongest rule.
 visit_gap(30 s).
 
 % After K misses beside one neighbour with no firing between, the next counts 1 / (1 + 3 K): habits change.
@@ -51,7 +51,7 @@ use_weight(1.5).
 
 % ---- company
 
-% The share of stays that a healthy sensor may begin in other company: this much, plus so many times the worst in training.
+% The share of stays that a healthy sensor may begin in other company: this much, plus so many times its worst.
 least_strays(0.02).
 stray_margin(2).
 

@@ -112,10 +112,11 @@ likelihood(idle, Health, Sure, P) :- working(Health), P is 1 - Sure.
 likelihood(held, stuck, _, 1).
 likelihood(held, Health, Sure, P) :- working(Health), P is 1 - Sure.
 likelihood(usual, Health, _, P) :- spoils(Health, company, Share), P is 1 - Share.
-likelihood(stray, Health, Rare, P) :- strays(Health, Rare, Strays), alone_share(Health, Alone), P is Strays * (1 - Alone).
-likelihood(alone, Health, Rare, P) :- strays(Health, Rare, Strays), alone_share(Health, Alone), P is Strays * Alone.
+likelihood(stray, Health, Rare, P) :- strays(Health, Rare, Any), alone_share(Health, Alone), P is Any * (1 - Alone).
+likelihood(alone, Health, Rare, P) :- strays(Health, Rare, Any), alone_share(Health, Alone), P is Any * Alone.
 % A stray may be reported late, when the sensor has since fallen silent or stuck.
-likelihood(What, Health, Rare, P) :- member(What, [stray, alone]), member(Health, [silent, stuck]), likelihood(What, ok, Rare, P).
+likelihood(What, Health, Rare, P) :-
+    member(What, [stray, alone]), member(Health, [silent, stuck]), likelihood(What, ok, Rare, P).
 likelihood(restless, spurious, _, 1).
 likelihood(restless, Health, Sure, P) :- member(Health, [ok, moved]), P is 1 - Sure.
 likelihood(rests, _, _, 1).

@@ -9,9 +9,10 @@ import pandas as pd
 from ec.syntax.terms import quote
 from fault.sensors.evidence import ALONE, HELD, IDLE, MISSED, NO_RULE, RESTLESS, STRAY, UNAVAILABLE, USUAL, Checks
 from fault.sensors.model import Busy, Daily, Duration, Follows, Habits, Rate, Rule
-from fault.sensors.recording import DAY, HOUR, NEVER, ON, READING, firsts, latest, within
+from fault.sensors.recording import DAY, HOUR, NEVER, ON, READING, firsts, within
+from fault.sensors.renaming import successor
 from fault.sensors.rules import written_time, written_time_of_day
-from fault.sensors.scene import SLOT, Conduct, Scene, separate
+from fault.sensors.scene import SLOT, separate
 from fault.sensors.stages import Alarm, Findings
 
 NAMED = 3  # neighbours in a story
@@ -51,7 +52,8 @@ def rule_words(rule: Rule) -> str:
             return f"stays on for at most {written_time(longest)}"
         case Busy(_, longest):
             return f"keeps firing for at most {written_time(longest)} without a break of 90 minutes"
-    return f"fires within {written_time(rule.window)} of one of {', '.join(rule.companions)} ({rule.met} of {rule.chances})"
+    companions = ", ".join(rule.companions)
+    return f"fires within {written_time(rule.window)} of one of {companions} ({rule.met} of {rule.chances})"
 
 
 def _during(findings: Findings, alarm: Alarm) -> tuple[Checks, int]:
@@ -64,18 +66,17 @@ def broken_rules(findings: Findings, habits: Habits, alarm: Alarm) -> list[dict[
     """The rules that speak for a fault, the most often broken first: rule, file, line, broken, times."""
     checks, _ = _during(findings, alarm)
     checks = checks.take(np.isin(checks.what, AGAINST.get(alarm.fault, (MISSED, IDLE, HELD, STRAY, ALONE))))
-    rows = []
+    rows: list[dict[str, Any]] = []
     for number in np.unique(checks.rule[checks.rule != NO_RULE]):
         rule, times = habits.rules[number], checks.time[checks.rule == number]
-        if isinstance(rule, Rate | Duration | Busy):  # one long wait, broken once it is longer than any in training
-            times = times[times - alarm.onset > (rule.active if isinstance(rule, Rate) else rule.longest)][-1:]
-        shown = [findings.recording.clock.words(time) for time in times[:TIMES_SHOWN]] + ["..."] * (
-            len(times) > TIMES_SHOWN
-        )
-        file, line = (rule.line.file, rule.line.line) if rule.line else ("", 0)
-        rows += [(rule_words(rule), file, line, len(times), ", ".join(shown))] * bool(len(times))
-    rows.sort(key=lambda row: -row[3])
-    return [dict(zip(("rule", "file", "line", "broken", "times"), row, strict=True)) for row in rows]
+        if isinstance(rule, Rate | Duration | Busy):  # one long wait, broken when it outlasts any in training
+            over = times[times - alarm.onset > (rule.clock if isinstance(rule, Rate) else rule.longest)]
+            times = over[:1] if len(over) or rows else times[-1:]
+        if len(times):
+            shown = [*map(findings.recording.clock.words, times[:TIMES_SHOWN]), *["..."] * (len(times) > TIMES_SHOWN)]
+            row = {"rule": rule_words(rule), "broken": len(times), "times": ", ".join(shown)}
+            rows.append(row | ({"file": rule.line.file, "line": rule.line.line} if rule.line else {}))
+    return sorted(rows, key=lambda row: -row["broken"])
 
 
 def story(findings: Findings, habits: Mapping[str, Habits], alarm: Alarm) -> str:
@@ -87,11 +88,17 @@ def story(findings: Findings, habits: Mapping[str, Habits], alarm: Alarm) -> str
     if alarm.sensor is None:
         dark = any(start <= alarm.raised < end for start, end in findings.home.dark)
         why = "most sensors were unavailable, so nobody can tell" if dark else "no departure was seen"
-        return f"Welfare: no sign of life {when}, and {why}."
+        recording = findings.recording
+        meanwhile = (recording.time > alarm.onset + SLOT) & (recording.time < alarm.raised) & (recording.says == ON)
+        lone = [recording.names[sensor] for sensor in np.unique(recording.sensor[meanwhile])]
+        only = f" Only {listed(lone)} fired, which does not show that anyone is about." if lone else ""
+        return f"Welfare: no sign of life {when}, and {why}.{only}"
     headline = f"{alarm.sensor}: {alarm.fault.replace('stuck', 'stuck on')} {when} ({alarm.probability:.2f})."
     if alarm.sensor not in findings.courses:
         return f"{headline} Its health fell below the threshold."
-    return f"{headline} {_reason(findings, habits, alarm)}"
+    new = successor(findings, habits, alarm)
+    renamed = f" Probably renamed: {new} started as it stopped, and fires in its place." if new else ""
+    return f"{headline} {_reason(findings, habits, alarm)}{renamed}"
 
 
 def _reason(findings: Findings, all_habits: Mapping[str, Habits], alarm: Alarm) -> str:
@@ -111,10 +118,7 @@ def _reason(findings: Findings, all_habits: Mapping[str, Habits], alarm: Alarm) 
             visits = visits or round(habits.rate.firings / max(habits.rate.days, 1) * (end - alarm.onset) / DAY)
         firings = findings.recording.when(name, ON, READING)
         seen = len(separate(firings[(firings > alarm.onset) & (firings <= end)]))
-        text = f"Expected {counted(visits)}, seen {seen}; {listed(neighbours) or 'other sensors'} fired as usual."
-        if new := successor(findings, all_habits, alarm):
-            text += f" Probably renamed: {new} started as it stopped, and fires in its place."
-        return text
+        return f"Expected {counted(visits)}, seen {seen}; {listed(neighbours) or 'other sensors'} fired as usual."
     strays = int(np.isin(checks.what, (STRAY, ALONE)).sum())
     parts = []
     if strays and habits.company:
@@ -123,43 +127,11 @@ def _reason(findings: Findings, all_habits: Mapping[str, Habits], alarm: Alarm) 
         alone = int((checks.what == ALONE).sum())
         parts.append(f"{strays} of {firings} firings were away from {usual}, {alone} with nothing else going on")
     if (checks.what == RESTLESS).any() and habits.busy:
-        parts.append(
-            f"it kept firing without a break of 90 minutes, as it did for at most {written_time(habits.busy.longest)} in training"
-        )
+        parts.append(f"it kept firing without a break, which in training lasted {written_time(habits.busy.longest)}")
     if alarm.fault == "moved" and visits:
         parts.append(f"it missed {counted(visits, 'visit')} that {listed(neighbours)} saw")
     text = "; ".join(parts) or "little speaks for it"
     return f"{text[0].upper()}{text[1:]}."
-
-
-def successor(findings: Findings, all_habits: Mapping[str, Habits], alarm: Alarm) -> str | None:
-    """A new sensor that began as this one fell silent, and keeps its rules or, if it has none, its pace."""
-    recording, habits = findings.recording, all_habits.get(str(alarm.sensor), Habits())
-    if alarm.fault != "silent" or alarm.cleared != NEVER or not habits.rate:
-        return None
-    stopped = int(latest(recording.when(str(alarm.sensor), ON, READING), np.array(alarm.raised), recording.start))
-    scene, fits = None, {}
-    for name in recording.names:
-        firings = recording.when(name, ON, READING)
-        if name in all_habits or len(firings) < 3 or not -HOUR <= firings[0] - stopped <= habits.rate.clock + DAY:
-            continue
-        scene = scene or Scene(recording, {}, {}, findings.home.dark, findings.home.empty)
-        conduct, met, expected = Conduct(recording, name, False), 0, 0.0
-        for rule in habits.follows:
-            began, ended = (
-                times[scene.trigger(rule.trigger)[0] >= firings[0]] for times in scene.trigger(rule.trigger)
-            )
-            met += conduct.judge(began - rule.window, ended + rule.window)[1].sum()
-            expected += len(began) * rule.met / max(rule.chances, 1)
-        pace = (
-            len(separate(firings))
-            / max((recording.end - firings[0]) / DAY, 1)
-            * habits.rate.days
-            / max(habits.rate.firings, 1)
-        )
-        fits[name] = met / expected if expected >= 3 else 0.7 * (0.5 < pace < 2)
-    best = max(fits, key=lambda name: fits[name], default=None)
-    return best if best and fits[best] > 0.6 else None
 
 
 def renamings(findings: Findings, habits: Mapping[str, Habits]) -> list[str]:

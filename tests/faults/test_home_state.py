@@ -1,0 +1,107 @@
+"""Silence has other causes: absence, a resident in trouble, an outage."""
+
+import pandas as pd
+import pytest
+
+import ec
+from fault import sensors
+
+START = pd.Timestamp("2025-01-06 08:00")
+HOME = pd.DataFrame(
+    [
+        ("door", "contact", "hall", "front_door"),
+        ("hall", "motion", "hall", None),
+        ("kitchen", "motion", "kitchen", None),
+        ("lounge", "motion", "living_room", None),
+        ("bed", "pressure", "bedroom", "bed"),
+        ("lamp", "switch", "living_room", None),
+    ],
+    columns=["sensor", "kind", "room", "object"],
+)
+
+
+def fires(name, *minutes):
+    return [(minute + lag, name, value) for minute in minutes for lag, value in ((0, "ON"), (0.1, "OFF"))]
+
+
+MORNING = fires("kitchen", 0, 20, 40) + fires("lounge", 10, 30, 50)
+LEAVES = MORNING + fires("hall", 59.9, 60.2) + fires("door", 60)
+
+
+def diagnose(rows, days=3, knowledge=""):
+    log = pd.DataFrame(sorted(rows, key=lambda row: row[0]), columns=["time", "sensor", "value"])
+    log["time"] = START + pd.to_timedelta(log["time"] * 60, "s").dt.round("s")
+    rules = sensors.Rules("rules_format(1).")
+    return sensors.diagnose(
+        log, rules, HOME, knowledge=[ec.parse(knowledge, "own.pl")], until=START + pd.Timedelta(days=days)
+    )
+
+
+def minutes(times):
+    return ((times - START) / pd.Timedelta("1min")).tolist()
+
+
+def test_a_departure_is_assumed_away_for_weeks():
+    found = diagnose(LEAVES + fires("lamp", 700, 2140) + fires("kitchen", 5000), days=30)
+    assert found.alarms.empty
+    assert minutes(found.away["start"]) == pytest.approx([60], abs=1)
+    assert found.away["end"].isna().all()
+    assert sensors.explain(found)["story"].tolist() == ["Assumed away since Mon 06 Jan 09:00."]
+
+
+@pytest.mark.parametrize(
+    ("rows", "last_sign"),
+    [
+        pytest.param(MORNING, 50, id="no door"),
+        pytest.param(LEAVES + fires("lounge", 60.4), 60.4, id="took in the post"),
+        pytest.param(LEAVES + fires("lounge", 90), 90, id="someone remains"),
+        pytest.param([*LEAVES, (55, "bed", "ON")], 60, id="carer leaves, bed taken"),
+        pytest.param(LEAVES + fires("kitchen", 65, 100) + fires("door", 110), 110, id="carer came and went"),
+        pytest.param(LEAVES + fires("door", 300) + fires("hall", 300.05), 300, id="comes home"),
+        pytest.param(MORNING + fires("door", 400), 50, id="door fires by itself"),
+        pytest.param(MORNING + fires("lounge", *range(55, 4000, 7)), 50, id="one sensor chatters"),
+        pytest.param(MORNING + fires("lamp", *range(55, 4000, 50)), 50, id="timer works a lamp"),
+        pytest.param(MORNING + [(70, name, "unavailable") for name in HOME["sensor"]], 50, id="outage"),
+    ],
+)
+def test_any_other_silence_raises_welfare_in_twelve_hours(rows, last_sign):
+    found = diagnose(rows)
+    welfare = found.alarms[found.alarms["fault"] == "welfare"]
+    assert minutes(welfare["raised"]) == pytest.approx([last_sign + 720], abs=1)
+    assert welfare["cleared"].isna().all()
+    assert found.away["end"].notna().all()
+
+
+def test_life_clears_welfare():
+    alarms = diagnose(MORNING + fires("lounge", 1000) + fires("kitchen", 1001), days=1).alarms
+    assert minutes(alarms["cleared"]) == [1001]
+
+
+def test_an_expert_changes_the_time_and_gives_absences():
+    assert minutes(diagnose(MORNING, knowledge="welfare_after(3 h).").alarms["raised"]) == [230]
+    found = diagnose(MORNING, days=5, knowledge="away('2025-01-06', 2025-01-08).")
+    assert found.alarms["raised"].tolist() == [pd.Timestamp("2025-01-09 12:00")]
+    assert found.away["end"].tolist() == [pd.Timestamp("2025-01-09")]
+
+
+def test_a_pet_does_not_hide_welfare_once_declared():
+    rows = MORNING + fires("lounge", *range(60, 1400, 30)) + fires("kitchen", *range(70, 1400, 30))
+    assert diagnose(rows, days=1).alarms.empty
+    assert diagnose(rows, days=1, knowledge="pet(yes).").alarms["fault"].tolist() == ["welfare"]
+
+
+def lost(names, start, end):
+    return [(minute, name, value) for name in names for minute, value in ((start, "unavailable"), (end, "OFF"))]
+
+
+def test_an_outage_is_one_alarm_and_a_restart_none():
+    alarms = diagnose(MORNING + lost(HOME["sensor"], 55, 56) + lost(HOME["sensor"], 70, 300), days=0.4).alarms
+    assert alarms["fault"].tolist() == ["outage"]
+    assert alarms["sensor"].isna().all()
+    assert minutes(alarms["onset"]) + minutes(alarms["cleared"]) == [70, 300]
+
+
+def test_one_unavailable_sensor_is_silent_and_no_outage():
+    alarms = diagnose(MORNING + lost(["kitchen"], 70, 300), days=0.4).alarms
+    assert alarms[["sensor", "fault"]].to_numpy().tolist() == [["kitchen", "silent"]]
+    assert minutes(alarms["cleared"]) == [300]
