@@ -42,7 +42,8 @@ def main(folder: Path) -> None:
         command = [EC, "run", WORKLOADS / f"{workload}.pl", events, *queries, "--out", folder / "out.csv"]
         ours = timed_process(command, repeats=3)
         print(
-            f"{workload}: ProbLog {their_steps} steps in {theirs.seconds:.2f} s; ours {steps:,} in {ours.seconds:.2f} s,"
+            f"{workload}: ProbLog {their_steps} steps in {theirs.seconds:.2f} s;"
+            f" ours {steps:,} in {ours.seconds:.2f} s,"
             f" {ours.peak_megabytes:.0f} MB; {steps / ours.seconds / (their_steps / theirs.seconds):,.0f} times"
             f" (target {target:,})"
         )

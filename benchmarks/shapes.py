@@ -26,7 +26,9 @@ def stream(names: list[str], rows: int, uncertain: bool = True) -> pd.DataFrame:
 
 
 def independent_fluents(rows: int) -> Job:
-    rules = [f"initiatedAt(f{n}, T) :- happensAt(a{n}, T). terminatedAt(f{n}, T) :- happensAt(b{n}, T)." for n in range(300)]
+    rules = [
+        f"initiatedAt(f{n}, T) :- happensAt(a{n}, T). terminatedAt(f{n}, T) :- happensAt(b{n}, T)." for n in range(300)
+    ]
     return "\n".join(rules), {"events": stream([f"{kind}{n}" for n in range(300) for kind in "ab"], rows)}
 
 
@@ -45,7 +47,8 @@ def chain(length: int, uncertain: bool) -> Callable[[int], Job]:
 
 
 def entities(uncertain: bool) -> Callable[[int], Job]:
-    rules = """initiatedAt(inside(P), T) :- happensAt(enter(P), T). terminatedAt(inside(P), T) :- happensAt(leave(P), T).
+    rules = """initiatedAt(inside(P), T) :- happensAt(enter(P), T).
+        terminatedAt(inside(P), T) :- happensAt(leave(P), T).
         initiatedAt(busy(P), T) :- happensAt(work(P), T), holdsAt(inside(P), T).
         terminatedAt(busy(P), T) :- happensAt(leave(P), T)."""
     names = [f"{kind}(p{n})" for n in range(1000) for kind in ("enter", "leave", "work")]
