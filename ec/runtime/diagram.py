@@ -12,16 +12,17 @@ from ec.runtime import diagram_kernels as kernels
 from ec.runtime import jit
 from ec.runtime.diagram_kernels import CODE, EDGES, NODES, ROOTS, ROWS, STATES, Diagram
 
-# The arrays that grow together, each with its type and the value of an unused cell.
+# The arrays that grow together, each with its type and the value of an unused cell. Unsigned indices are faster.
 _GROUPS: dict[int, dict[str, tuple[type, float]]] = {
     NODES: {
-        **dict.fromkeys(["layer", "code_start", "digest", "first_edge", "link", "visited"], (np.int32, 0)),
+        **dict.fromkeys(["layer", "code_start", "digest"], (np.int32, 0)),
+        **dict.fromkeys(["first_edge", "link", "visited"], (np.uint32, 0)),
         **dict.fromkeys(["mass", "onward"], (float, 0)),
     },
     CODE: {"code": (np.int32, 0)},
     EDGES: {"edges": (np.int32, 0)},
     STATES: {
-        "state_node": (np.int32, 0),
+        "state_node": (np.uint32, 0),
         "opened": (np.int32, -1),
         **dict.fromkeys(["source", "total"], (float, 0)),
         **dict.fromkeys(["source_log", "total_log"], (float, -np.inf)),
@@ -59,8 +60,8 @@ class GrowingDiagram:
         self.arrays = d = Diagram(
             sizes=np.array([3, size + 1, 0, 1, 0, 0, 0, template.bits, template.signals, 1]),
             table=np.zeros(2 * room[NODES], np.int32),
-            queue=np.zeros(len(widths), np.int32),
-            weight_start=np.cumsum([0, *widths]),
+            queue=np.zeros(len(widths), np.uint32),
+            weight_start=np.cumsum([0, *widths], dtype=np.uint32),
             width=widths,
             weights=np.zeros(widths.sum()),
             letters=np.zeros((0, max(1, -(-template.signals // 64))), np.int64),

@@ -126,7 +126,7 @@ class Network:
                 link[node], dirty[level[node]] = dirty[level[node]], node
         read = np.array([child for children in self.children for child in children], np.int32)
         reader = np.repeat(np.arange(size, dtype=np.int32), [len(children) for children in self.children])
-        action, target = np.zeros((2, size), np.int32)
+        action, target = np.zeros((2, size), np.uint32)
         for node, sink in self.sinks.items():
             action[node], target[node] = sink
         timers = [timer for timer, _ in self.timers]
@@ -141,17 +141,17 @@ class Network:
             registers=registers,
             value=np.zeros(size, np.int32),
             false_inputs=np.bincount(reader[read & 1 == 0], minlength=size).astype(np.int32),
-            level=np.array(level, np.int32),
-            reader_start=np.cumsum([0, *np.bincount(read >> 1, minlength=size)]),
+            level=np.array(level, np.uint32),
+            reader_start=np.cumsum([0, *np.bincount(read >> 1, minlength=size)], dtype=np.uint32),
             link=np.array(link, np.int32),
             action=action,
             target=target,
             raised_at=np.full(size, -1),
-            readers=(2 * reader | read & 1)[np.argsort(read >> 1, kind="stable")],
-            dirty=np.array(dirty, np.int32),
-            raised=np.zeros(size, np.int32),
-            changed=np.zeros(size, np.int32),
-            armed=np.zeros(size, np.int32),
+            readers=(2 * reader | read & 1).astype(np.uint32)[np.argsort(read >> 1, kind="stable")],
+            dirty=np.array(dirty, np.uint32),
+            raised=np.zeros(size, np.uint32),
+            changed=np.zeros(size, np.uint32),
+            armed=np.zeros(size, np.uint32),
             due=np.array([node for _, node in self.timers], np.int32),
             delay=np.array([min(t.duration * timeline.stride, 2**60) + offset - t.early for t in timers], np.int64),
             queue_bits=queue_bits,
