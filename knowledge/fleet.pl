@@ -27,7 +27,8 @@ place(no_score, 10).     % no item can be assessed, or none has been lately
 place(dependent, 11).    % not independent in an item, with no lasting decline behind it
 place(early_sign, 12).
 place(disagreement, 13). % between a carer's report and the sensors
-place(away, 14).
+place(earlier, 14).      % a `vitals` or `silence` alarm that is older than old_after
+place(away, 15).
 
 % A resident who lies still makes no readings, so the log just ends: only the other homes, or --as-of, show that time
 % has gone on. home_state.pl says whether an alarm is due by then. If none is, a home that has been quiet for this long
@@ -35,4 +36,5 @@ place(away, 14).
 quiet_after(12 h).
 
 % By now the home has been near the top for a week, and it is the recording that is out of date.
+% Alarms that have ended move down the list at this age too.
 old_after(1 week).

@@ -31,6 +31,7 @@ def findings_of(assessment: Assessment, rules: Path | None, warnings: list[str])
         "alarm_since": alarms.min().isoformat() if len(alarms) else None,
         "has_sensors": assessment.scoring.sensors is not None,
         "alarm_due": _alarm_due(assessment.scoring, rules, last),
+        "vitals_alarm": _last_vitals_alarm(assessment),
         "day": assessment.day if total.assessed else None,
         **{name: int(total[name]) if pd.notna(total[name]) else None for name in ("total", "low", "high", "assessed")},
         "items": len(items),
@@ -38,6 +39,12 @@ def findings_of(assessment: Assessment, rules: Path | None, warnings: list[str])
         "points": [point._asdict() for point in points(assessment)],
         "notes": list(dict.fromkeys([*warnings, *[DRAFTED] * assessment.drafted])),
     }
+
+
+def _last_vitals_alarm(assessment: Assessment) -> str | None:
+    """None too if the record of vital signs has no dates."""
+    last = assessment.vitals.findings.query("verdict == 'alarm'").time.max() if assessment.vitals else None
+    return last.isoformat() if isinstance(last, pd.Timestamp) else None
 
 
 def _alarm_due(scoring: Scoring, rules: Path | None, last: pd.Timestamp) -> str | None:

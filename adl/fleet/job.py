@@ -1,5 +1,6 @@
 """Assessing one home. This is all that a worker runs, whether it is local or in a cluster."""
 
+import gc
 import logging
 import socket
 import threading
@@ -68,7 +69,7 @@ def failure(folder: Path, plan: Plan, problem: Exception) -> Outcome:
 
 def run_job(home: Home, plan: Plan) -> Outcome:
     """Bring a home's report up to date. It is safe to run again after a kill, and raises only for an unfit worker."""
-    with _one_at_a_time:
+    with _one_at_a_time, _seldom_collecting():
         _check_worker(plan)
         try:
             return _update(home, plan)
@@ -115,6 +116,17 @@ def _update(home: Home, plan: Plan) -> Outcome:
     outputs = sorted(path.name for path in report.iterdir() if path.name != RECORD and path.name[0] != ".")
     Record(plan.recipe, contents, stamps, list(map(str, included)), outputs, findings).save(report)
     return Outcome(home.folder, findings, assessed=True)
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Grounding makes many small objects. A cluster's worker gets its own setting back afterwards."""
+    before = gc.get_threshold()
+    gc.set_threshold(200_000, 20, 20)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 @contextmanager

@@ -35,6 +35,7 @@ CONCERNS = {
     "dependent": "Needs help",
     "early_sign": "Early sign",
     "disagreement": "Disagreement",
+    "earlier": "Earlier alarm",
     "away": "Away or quiet",
 }
 SCORE = ("total", "low", "high", "assessed")
@@ -163,6 +164,9 @@ def _entry(outcome: Outcome, notes: list[str], ranking: Ranking, as_of: pd.Times
             amounts["welfare"] += behind + _seconds(last) - _seconds(pd.Timestamp(findings["alarm_since"]))
         if "stopped" in amounts:
             amounts["stopped"] = behind
+        for kind, when in [("silence", findings["last_reading"]), ("vitals", findings["vitals_alarm"])]:
+            if as_of and when and _seconds(as_of) - _seconds(pd.Timestamp(when)) >= ranking.old_after:
+                amounts["earlier"] = amounts.get("earlier", 0) + amounts.pop(kind, 0)
         amounts["decline"] = sum(findings["levels_lost"].values())
     entry.notes += notes
     entry.amounts = {name: amounts[name] for name in ranking.order if amounts.get(name)}

@@ -1,8 +1,8 @@
 """Where jobs run: local processes or a Dask cluster. Both give standard futures to the one loop in `spread`."""
 
-import gc
 import logging
 import os
+import pkgutil
 import signal
 import threading
 import time
@@ -103,7 +103,6 @@ def _become_worker(parent: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(200_000, 20, 20)
     threading.Thread(target=watch, daemon=True).start()
 
 
@@ -125,6 +124,21 @@ class Cluster:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}", hint=hint) from None
         self._executor = self._client.get_executor(pure=False)
         self._count, self._counted = 0, float("-inf")
+        try:
+            self._check_installation()
+        except BaseException:
+            self.close()
+            raise
+
+    def _check_installation(self) -> None:
+        """A worker that cannot import a job dies of it."""
+        self.count()
+        for run, who in [(self._client.run_on_scheduler, "the scheduler"), (self._client.run, "a worker")]:
+            try:
+                run(pkgutil.resolve_name, "adl.fleet:__name__")
+            except ImportError as error:
+                hint = "install the same eventcalc for the scheduler and every worker"
+                raise InputError(f"{who} cannot load eventcalc: {error}", hint=hint) from None
 
     def count(self) -> int:
         """Workers may come and go. If there are none, wait for one."""

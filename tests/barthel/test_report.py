@@ -1,9 +1,6 @@
 import json
-import os
-import shutil
 
 import pandas as pd
-import pytest
 from fhir.resources.R4B.bundle import Bundle
 
 from adl import report
@@ -54,17 +51,6 @@ def test_the_fhir_bundle(demo):
     for missing in (panel["component"][2], total):
         assert "valueQuantity" not in missing
         assert missing["dataAbsentReason"]["coding"][0]["code"] == "unknown"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 def test_the_page_in_a_browser(demo, browser):

@@ -1,7 +1,5 @@
 """A small fleet with one home for each concern, assessed once on local workers."""
 
-import os
-import shutil
 from concurrent.futures import Future
 from dataclasses import replace
 
@@ -53,14 +51,3 @@ class Inline:
 @pytest.fixture
 def inline(monkeypatch):
     monkeypatch.setattr("adl.fleet.run.LocalWorkers", lambda count: Inline())
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)

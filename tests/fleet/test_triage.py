@@ -14,6 +14,7 @@ NOW = "2025-03-20T12:00:00"
 def home(name, *kinds, problem=None, **findings):
     points = [{"kind": kind, "heading": kind, "text": "seen.", "sensor": f"s{n}"} for n, kind in enumerate(kinds)]
     usual = {"title": name, "last_reading": NOW, "alarm_since": None, "alarm_due": None, "has_sensors": True}
+    usual |= {"vitals_alarm": None}
     usual |= {"day": NOW[:10], "total": 20, "low": 20, "high": 20, "assessed": 10, "items": 10}
     return Outcome(Path(name), {**usual, "levels_lost": {}, "points": points, "notes": [], **findings}, problem)
 
@@ -52,10 +53,23 @@ def test_a_log_that_ends_early():
         home("went out", **early),
         home("wearables", **early, has_sensors=False),
         home("long ago", last_reading="2025-01-01T00:00", alarm_due="2025-01-01T12:00"),
-    ) == {"now": None, "at home": "stopped", "not yet": "away", "went out": "away"} | {
+    ) == {
+        "now": None,
+        "at home": "stopped",
+        "not yet": "away",
+        "went out": "away",
         "wearables": "stopped",
         "long ago": "old",
     }
+
+
+def test_old_alarms_that_have_ended_do_not_press():
+    assert concerns(
+        home("a", "vitals", vitals_alarm="2025-03-19T00:00"),
+        home("b", "vitals", vitals_alarm="2025-02-01T00:00"),
+        home("c", "silence", last_reading="2025-02-01T00:00"),
+        home("d", "welfare", last_reading="2025-02-01T00:00"),
+    ) == {"a": "vitals", "b": "earlier", "c": "old", "d": "welfare"}
 
 
 def test_zones_are_compared_as_instants():

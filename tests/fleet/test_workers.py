@@ -66,7 +66,7 @@ def test_only_the_scheduler_needs_dask(tmp_path):
 
 @pytest.fixture
 def cluster(tmp_path):
-    """The address, the scheduler's process, and each worker's process by its name."""
+    """A client, the scheduler's process, and each worker's process by its name."""
     distributed = __import__("distributed") if os.environ.get("CI") == "true" else pytest.importorskip("distributed")
     file, processes = tmp_path / "scheduler.json", []
 
@@ -125,10 +125,14 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(fleet, clus
             list(spread(lambda _: os._exit(1), [None], remote))
 
 
-def test_a_lost_scheduler_ends_the_run_with_a_message(cluster, monkeypatch):
+def test_a_bare_worker_or_a_lost_scheduler_gets_a_message(cluster, monkeypatch):
     client, scheduler, _ = cluster
     monkeypatch.setattr("adl.fleet.workers.CONNECT_SECONDS", 2)
     address, pid = client.scheduler.address, scheduler.pid
+    client.run(exec, "import sys; sys.modules['adl.fleet'] = sys.modules['adl'] = None")
+    with pytest.raises(InputError, match="a worker cannot load eventcalc"):
+        Cluster(address)
+    client.run(exec, "import sys; del sys.modules['adl.fleet'], sys.modules['adl']")
     client.close()
     with closing(Cluster(address)) as remote, pytest.raises(InputError, match="a rerun does the rest"):
         list(spread(lambda _: (os.kill(pid, signal.SIGKILL), time.sleep(60)), [None], remote))
