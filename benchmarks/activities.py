@@ -7,6 +7,7 @@ import pandas as pd
 from measure import SHARED
 
 from adl.activities import evaluate
+from ec.readers import read_labels, read_log
 
 HOMES = ("casas_flat", "kasteren_a", "ordonez_a", "aras_a")
 RUNS = (("context", "smooth"), ("context", "filter"), ("hmm", None), ("naive-bayes", None), ("crf", None))
@@ -19,8 +20,11 @@ if __name__ == "__main__":
         log, labels, sensors = (
             SHARED / "data/homes" / home / f"{name}.csv" for name in ("events", "labels", "sensors")
         )
+        # Every event counts: without this, a last day that has no label would be left out.
+        first, last = read_log(log)["time"].iloc[[0, -1]]
+        spans = pd.concat([pd.DataFrame({"start": [first], "end": [last], "activity": "other"}), read_labels(labels)])
         for method, mode in RUNS:
             start = time.process_time()
-            summary = evaluate(log, labels, home=sensors, methods=method, mode=mode).summary
+            summary = evaluate(log, spans, home=sensors, methods=method, mode=mode).summary
             rows.append(summary.assign(home=home, mode=mode or "", cpu_seconds=time.process_time() - start))
     print(pd.concat(rows).set_index(["home", "method", "mode"]).round(3).to_string())

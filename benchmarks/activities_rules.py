@@ -54,7 +54,7 @@ def score(home: str, part: str) -> pd.DataFrame:
                 "home": home,
                 "activity": name,
                 "occurrences": len(truth),
-                "precision": overlaps(ours, truth).mean(),
+                "precision": pd.Series(overlaps(ours, truth)).mean(),
                 "recall": overlaps(truth, ours).mean(),
                 "event_f1": f1(activities_at(log, labels) == name, per_event == name),
                 "minute_f1": f1(activities_at(minutes, labels) == name, activities_at(minutes, found) == name),

@@ -4,15 +4,18 @@ import logging
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 from hmmlearn.hmm import CategoricalHMM
 from measure import SHARED
 
 import ec
-from adl.activities.examples import read_examples
+from adl.activities import label, learn
+from adl.activities.examples import event_blocks, read_examples
 from adl.activities.hmm import Hmm, count_weights, numbered_events
 from adl.selection import advise, learn_tree, select
+from ec.readers import read_labels, read_log, read_sensors
 
 HOMES = {
     name: {"log": SHARED / "data/homes" / name / "log.txt", "home": SHARED / "data/homes" / name / "sensors.csv"}
@@ -38,7 +41,7 @@ def hmm_speed() -> float:
     agreement = (model.decode(examples)["activity"].cat.codes == peer.predict(codes)).mean()
     print(f"kyoto1: {len(examples):,} events, {len(weights.start)} activities; paths agree on {agreement:.2%}")
     theirs = cpu_seconds(lambda: peer.predict(codes))
-    compiled = ec.prepare(ec.bundled("activity_hmm", [ec.parse(model.text)]), events, mode="best")
+    compiled = ec.prepare(ec.parse(model.text), events, mode="best")
     whole = cpu_seconds(lambda: Hmm.fit(examples).decode(examples))
     print(f"  hmmlearn decodes in {theirs * 1000:.0f} ms")
     for name, ours in (("decode, compiled", cpu_seconds(compiled.rows)), ("fit, parse, compile and decode", whole)):
@@ -65,14 +68,31 @@ def reductions() -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def held_out(log: Path, home: Path) -> str:
+    """Select on the first two thirds, and score the HMM on every event of the last third."""
+    events, labels, truth = read_log(log), read_labels(log), read_examples(log)
+    truth = truth[event_blocks(truth, 3) == 2]
+    early = events["time"] < truth["time"].iloc[0]
+    scores = []
+    for table in (home, select(events[early], labels, home=home, checks=()).sensors):
+        model = learn(events[early], labels, home=table, method="hmm")
+        found = pd.merge_asof(truth[["time"]], label(events[~early], model), on="time")
+        right = found["activity"].astype("str").to_numpy() == truth["activity"].astype("str").to_numpy()
+        scores.append(f"{right.mean():.3f} with {len(read_sensors(table))} sensors")
+    return ", ".join(scores)
+
+
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
     unit = hmm_speed()
-    print(select(**HOMES["kyoto2"]).story())
+    for name, home in HOMES.items():  # which also loads every library before the timing
+        print(f"{name}: {select(**home).story()}")
     for name, checks in (("whole selection", None), ("without the three-classifier check", ())):
         took = cpu_seconds(partial(select, **HOMES["kyoto1"], checks=checks), 1)
         print(f"kyoto1, {name}: {took:.1f} s, {took / unit:.0f} times one fit and decode")
     print(reductions().round(3).to_string(index=False))
+    for name, home in HOMES.items():
+        print(f"{name}, held out: {held_out(**home)}")
     advice = pd.concat(advise(**home, measure=True) for home in HOMES.values())
     print(f"Value of {len(advice)} sensors: the tree is right on {learn_tree(advice).accuracy:.2f}", end=", ")
     print(f"the three rules on {(advice['value'] == advice['measured']).mean():.2f}")

@@ -160,6 +160,8 @@ terminatedAt(fitting=Need, T) :- leaves(bathroom, T), holdsAt(fitting=Need, T).
 
 % --- activity: a guess on arrival, which a bathroom fitting overrules.
 
+known_activity(A) :- member(A, [sleep, night_toilet, toileting, washing, meal, outing, other]).
+
 long_activity(door, outing).
 long_activity(bed, sleep).
 long_activity(bedroom, sleep).
@@ -178,18 +180,25 @@ guess(bedroom_by_day, sleep, other, T) :- arrives(bedroom, T), (bed_mat(_) ; not
 guess(kitchen, meal, other, T) :- arrives(kitchen, T).
 guess(bathroom, washing, Toilet, T) :- arrives(bathroom, T), not needs(_, T), toilet_visit(Toilet, T).
 
-P::initiatedAt(activity=Long, T); Q::initiatedAt(activity=Short, T) :-
+P::turns_to(Long, T); Q::turns_to(Short, T) :-
     guess(Situation, Long, Short, T), first_guess(Situation, P), Q is 1 - P.
 
 changes_to(Need, T) :- happensAt(start(fitting=Need), T).
-initiatedAt(activity=Toilet, T) :- changes_to(toilet, T), toilet_visit(Toilet, T).
-initiatedAt(activity=washing, T) :- changes_to(water, T).
-initiatedAt(activity=other, T) :- arrives(Place, T), not long_activity(Place, _).
-initiatedAt(activity=other, T) :- leaves(_, T), not arrives(_, T).
+turns_to(Toilet, T) :- changes_to(toilet, T), toilet_visit(Toilet, T).
+turns_to(washing, T) :- changes_to(water, T).
+turns_to(other, T) :- arrives(Place, T), not long_activity(Place, _).
+turns_to(other, T) :- leaves(_, T), not arrives(_, T).
 
 % Someone who went to the bedroom before bedtime, and is still there at midnight, is asleep.
-initiatedAt(activity=sleep, T) :-
+turns_to(sleep, T) :-
     happensAt(clock(0:00), T), not bed_mat(_), holdsAt(place=bedroom, T), rested(T), not leaves(_, T).
+
+% Your own constraints turn an activity into `other`, as in: impossible(meal, T) :- timeOfDay(1:00, 5:00, T).
+impossible(_, _) :- fail.
+
+initiatedAt(activity=A, T) :- turns_to(A, T), not impossible(A, T).
+initiatedAt(activity=other, T) :- turns_to(A, T), impossible(A, T).
+initiatedAt(activity=other, T) :- sign(_, T), holdsAt(activity=A, T), impossible(A, T), not turns_to(_, T).
 
 % --- Evidence: what would be odd if the guess were right.
 

@@ -1,4 +1,4 @@
-"""The engine's answer about the fluent `activity`, as a row of probabilities for each event."""
+"""Programs about the fluent `activity`, and the engine's answer as a row of probabilities for each event."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +8,7 @@ import pandas as pd
 
 import ec
 from ec.inference import Compiled
+from ec.syntax.terms import Var, matches, show
 
 Knowledge = Sequence[ec.Program | Path | str]
 
@@ -30,3 +31,15 @@ def likeliest(beliefs: np.ndarray, activities: Sequence[str]) -> pd.DataFrame:
 
 def known_activities(program: ec.Program) -> list[str]:
     return [str(name) for (name,) in program.facts("known_activity", 1)]
+
+
+def with_constraints(bundled: list[str], knowledge: Knowledge) -> ec.Program:
+    """The program, refused if a constraint names no known activity: it would silently do nothing."""
+    program = ec.bundled(bundled, knowledge)
+    known = known_activities(program)
+    for clause in program.clauses:
+        head = clause.heads[0]
+        if known and matches(head, "impossible", 2) and type(head[1]) is not Var and head[1] not in known:
+            hint = f"the activities are {', '.join(map(ec.quote, known))}"
+            raise ec.InputError(f"there is no activity {show(head[1])}", clause.place(head[1]), hint)
+    return program

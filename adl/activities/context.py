@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import softmax
 
 import ec
-from adl.activities.beliefs import Knowledge, beliefs_at, just_after, likeliest
+from adl.activities.beliefs import Knowledge, beliefs_at, just_after, likeliest, with_constraints
 from adl.activities.classifier import Classifier, fit_sharpness
 from adl.activities.counting import activity_clauses, frequencies, pair_counts, successions, symbols
 from adl.activities.examples import event_blocks, run_starts, step_columns
@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 BLOCKS = 4  # of time, each held out in turn for calibration
 ENOUGH_HELD_OUT = 5_000  # events
+LONG_LOG = 100_000  # events, which take more than a few seconds
 UNSEEN_EVENT = 0.1  # added to each count of an event in an activity
 ANY_SUCCESSOR = 0.3  # the share of changes that may lead to any activity, seen in that order or not
 HEADER = """\
@@ -74,6 +75,9 @@ class Context:
     def predict(self, log: pd.DataFrame, sensors: pd.DataFrame, knowledge: Knowledge, mode: str) -> pd.DataFrame:
         """Each event's activity and its probability. All the log's sensors must be among `rooms`."""
         view = self.views[_view_name(mode)]
+        with_constraints(["activities"], [ec.parse(self.text, self.origin), *knowledge])  # mistakes show at once
+        if len(log) > LONG_LOG:
+            logger.info("Labelling %s events...", f"{len(log):,}")
         scores, boundary = view.classifier.predict(context_features(log, self.rooms, mode != "filter"))
         scores *= view.sharpness
         beliefs = self._reason(log, scores, boundary, sensors, knowledge, "smooth" if mode == "best" else mode)
@@ -114,7 +118,7 @@ class Context:
         mode: str,
     ) -> np.ndarray:
         """Run the engine. Events that share a stamp are one step, with their evidence averaged."""
-        program = ec.bundled("activities", [ec.parse(self.text, self.origin), *knowledge])
+        program = with_constraints(["activities"], [ec.parse(self.text, self.origin), *knowledge])
         event = symbols(log).set_categories(list(self.emissions)).codes
         emitted = np.array([*self.emissions.values(), np.zeros(len(self.activities))])[event]
         evidence = _weight(program, "classifier_weight") * scores + _weight(program, "emission_weight") * emitted

@@ -60,7 +60,9 @@ def read_examples(
         logger.info("Left out %s events on days that have no label.", f"{(~kept).sum():,}")
     events = events[kept].reset_index(drop=True)
     events["activity"] = events["activity"].cat.remove_unused_categories()
-    if (count := len(events["activity"].cat.categories)) > MOST_ACTIVITIES:
+    if (count := len(events["activity"].cat.categories)) < 2:
+        raise InputError(f"every event is {events['activity'].iloc[0]}", hint="label at least two activities")
+    if count > MOST_ACTIVITIES:
         raise InputError(
             f"the labels name {count} activities, and the limit is {MOST_ACTIVITIES}",
             hint="give every occurrence of an activity the same name",

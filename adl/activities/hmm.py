@@ -7,15 +7,25 @@ import numpy as np
 import pandas as pd
 
 import ec
-from adl.activities.beliefs import Knowledge, beliefs_at, known_activities, likeliest
+from adl.activities.beliefs import Knowledge, beliefs_at, known_activities, likeliest, with_constraints
 from adl.activities.counting import activity_clauses, disjunction, frequencies, pair_counts, successions, symbols
 from adl.activities.examples import episode_slices
 
 UNSEEN = 0.01  # added to every count, so that what training never saw is rare and not impossible
 HEADER = """\
-% A hidden Markov model, learned from {events:,} labelled events. Each weight is a relative frequency.
-% You may edit it: the weights of one clause must not add up to more than 1.
-% It runs together with the bundled activity_hmm.pl.
+% A hidden Markov model after Cook and Holder (2011), learned from {events:,} labelled events.
+% Time is the number of the event, from 0. The fluent `activity` is the hidden state, and emits(E, T) is its output.
+% Each weight is a relative frequency. You may edit them: those of one clause must not add up to more than 1.
+
+query(holdsAt(activity=A, T)).
+
+% Each event of the log is what the activity emitted. One that training never saw says nothing.
+evidence(emits(E, T), true) :- happensAt(E, T), known_event(E).
+
+% No event is given an activity that a rule of yours calls impossible.
+impossible(_, _) :- fail.
+impossible_activity(T) :- known_activity(A), impossible(A, T), holdsAt(activity=A, T).
+evidence(impossible_activity(T), false).
 """
 
 
@@ -87,6 +97,6 @@ class Hmm:
         return decoded
 
     def _beliefs(self, log: pd.DataFrame, knowledge: Knowledge, mode: str) -> tuple[np.ndarray, list[str]]:
-        program = ec.bundled("activity_hmm", [ec.parse(self.text, self.origin), *knowledge])
+        program = with_constraints([], [ec.parse(self.text, self.origin), *knowledge])
         events, activities = numbered_events(log), known_activities(program)
         return beliefs_at(ec.prepare(program, events, mode=mode), events, activities), activities

@@ -44,7 +44,9 @@ def fit(
         raise InputError(f"there is no method {method} to learn", hint="the methods are context and hmm")
     examples = examples[examples["value"] != "unavailable"]
     if len(examples) < FEWEST_EVENTS:
-        raise InputError(f"{len(examples)} events are too few to learn from", hint=f"it takes {FEWEST_EVENTS} or more")
+        raise InputError(
+            f"learning takes at least {FEWEST_EVENTS} events, and the part to learn from has {len(examples)}"
+        )
     recogniser = Context.fit(examples, sensors, modes) if method == "context" else Hmm.fit(examples)
     return Model(recogniser, declared_sensors(sensors), sorted(examples["sensor"].unique()))
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import ec
-from adl.activities.beliefs import Knowledge, likeliest
+from adl.activities.beliefs import Knowledge, likeliest, with_constraints
 from adl.activities.examples import OTHER, run_starts, step_columns
 from ec.errors import InputError
 from ec.readers import sensor_events
@@ -44,7 +44,7 @@ def _program(sensors: pd.DataFrame, knowledge: Knowledge) -> ec.Program:
             "the bundled activity rules need to know where the sensors are",
             hint="fill in the rooms of the table from `ec home init`, and give it as --home; or give a --model",
         )
-    return ec.bundled("activity_rules", knowledge)
+    return with_constraints(["activity_rules"], knowledge)
 
 
 def _events(log: pd.DataFrame) -> pd.DataFrame:

@@ -21,7 +21,8 @@ from ec.readers.sensors import _declared as declared_sensors
 
 logger = logging.getLogger(__name__)
 
-LEVELS = 16  # tried on a first pass; with more sensors than twice this, it goes in strides
+SMALL_SEARCH = 1_000_000  # events times levels; up to here every level is tried
+STRIDES = 8  # that a larger search takes on its first pass
 CLEAR_FALL = 0.02  # a smaller dip in the score may be noise, and the search looks beyond it
 MOST_SENSORS = 500
 CHECKS = ("hmm", "naive-bayes", "crf")
@@ -139,7 +140,8 @@ def _scan(
 
     It goes in strides, and then singly from the last good stride.
     """
-    stride, full = stride or max(1, len(levels) // LEVELS), trials.score(Reduction())
+    small = len(levels) * len(trials.examples) <= SMALL_SEARCH
+    stride, full = stride or (1 if small else max(1, len(levels) // STRIDES)), trials.score(Reduction())
     scores: dict[int, Score] = {}
 
     def within(count: int, allowed: float) -> bool:

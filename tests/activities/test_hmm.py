@@ -56,5 +56,5 @@ def test_editing_the_program_changes_the_answer(routine, tmp_path):
     learn(log, labels, home=home, method="hmm").save(tmp_path)
     assert set(label(log, tmp_path).query("sensor == 'tap'")["activity"]) == {"wash"}
     with (tmp_path / "hmm.pl").open("a") as file:
-        file.write("evidence(holdsAt(activity=wash, T), false).\n")
+        file.write("impossible(wash, _).\n")
     assert "wash" not in set(label(log, tmp_path)["activity"])

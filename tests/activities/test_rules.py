@@ -90,3 +90,10 @@ def test_the_rules_are_scored_in_their_own_words(house):
     scores = evaluate(house.events, house.labels, home=house.sensors, methods="rules").activities.set_index("activity")
     assert set(scores.index) <= {"sleep", "night_toilet", "toileting", "washing", "meal", "outing", "other"}
     assert scores["f1"]["meal"] > 0.8
+
+
+def test_constraints_apply_and_a_misspelt_one_is_refused():
+    story = "2:00 kitchen, 2:03 kitchen, 2:08 lounge, 12:00 kitchen, 12:03 kitchen, 12:08 lounge"
+    assert told(story, knowledge=[ec.parse("impossible(meal, T) :- timeOfDay(1:00, 5:00, T).")]) == "12:00-12:08 meal"
+    with pytest.raises(ec.InputError, match=r"mine\.pl:1.*there is no activity meals"):
+        told(story, knowledge=[ec.parse("impossible(meals, _).", "mine.pl")])
