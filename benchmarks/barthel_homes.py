@@ -6,7 +6,6 @@ Each sensor in turn falls silent at 60% of the recording. Fault rules are learne
 """
 
 import logging
-import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -16,10 +15,19 @@ from measure import SHARED
 
 from adl.barthel import barthel
 from adl.barthel.knowledge import Knowledge
+from adl.simulation import simulate
 from ec.readers import read_log, read_sensors
 from fault.sensors import inject
 
-HOMES = ("casas_flat", "kasteren_a", "ordonez_a", "kasteren_b", "aras_a")
+HOMES = ("casas_flat", "kasteren_a", "ordonez_a", "kasteren_b", "aras_a", "simulated")
+
+
+def recording(home: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    if home == "simulated":  # no real home has a carer
+        simulated = simulate(30, 5000, decline=0, stage_days=0, stages=4, pet=True)
+        return simulated.events, simulated.sensors
+    folder = SHARED / "data/homes" / home
+    return read_log(folder / "events.csv"), read_sensors(folder / "sensors.csv")
 
 
 def levels(log: pd.DataFrame, sensors: pd.DataFrame, dead: str | None = None) -> pd.Series:
@@ -31,10 +39,9 @@ def levels(log: pd.DataFrame, sensors: pd.DataFrame, dead: str | None = None) ->
 
 def main(homes: list[str]) -> None:
     tops = {name: item.top for name, item in Knowledge().items.items()}
-    with ProcessPoolExecutor(int(os.environ.get("WORKERS", 2))) as pool:
+    with ProcessPoolExecutor(2) as pool:
         for home in homes:
-            folder = SHARED / "data/homes" / home
-            log, sensors = read_log(folder / "events.csv"), read_sensors(folder / "sensors.csv")
+            log, sensors = recording(home)
             whole, *killed = pool.map(partial(levels, log, sensors), [None, *sensors.sensor])
             print(f"{home}, {len(whole) // len(tops)} days. Independent, of the days assessed:")
             shown = whole.dropna().groupby("item")

@@ -1,7 +1,7 @@
 % What the resident did, from sensors on rooms and things. barthel_company.pl then judges who else was there.
 %
 % In:  the log; fault_begins(S) and fault_ends(S); absence_begins and absence_ends; recognised(Activity).
-% Out: did(Item, sure or unsure); and door(Who), second_person and nothing_new, which bear on company.
+% Out: did(Item, HowSure); and door(Who), second_person and nothing_new, which bear on company.
 
 :- setting(duration/2).
 duration(seated, 10 s).       % on a seat for this long, the resident is not the one moving elsewhere
@@ -189,10 +189,12 @@ does(stairs, T) :-
 does(stairs, T) :- stair_sensor(S), acts(S, T), not across_stairs(_, _).
 
 % One episode for a burst of readings. A new one can start when somebody comes or goes.
-% It is unsure, and cannot show independence, if a pet may have done it or a carer could have come unnoticed.
-sure(T) :- surely_resident(T), not holdsAt(blind_to_carers, T).
-attempt(Item, sure, T) :- does(Item, T), sure(T).
-attempt(Item, unsure, T) :- does(Item, T), not sure(T).
+% It cannot show independence if a pet may have done it (unsure), or a carer could have come unnoticed (unwatched).
+% One that is half_watched turns out unwatched if the front door opens within a visit's time after it.
+attempt(Item, sure, T) :- does(Item, T), surely_resident(T), not holdsAt(blind_to_carers, T), not half_blind(T).
+attempt(Item, half_watched, T) :- does(Item, T), surely_resident(T), not holdsAt(blind_to_carers, T), half_blind(T).
+attempt(Item, unsure, T) :- does(Item, T), not surely_resident(T), not holdsAt(blind_to_carers, T).
+attempt(Item, unwatched, T) :- does(Item, T), holdsAt(blind_to_carers, T).
 happensAt(did(Item, Sure), T) :- attempt(Item, Sure, T), not holdsAt(just_did(Item, Sure), T).
 initiatedAt(just_did(Item, Sure), T) :- happensAt(did(Item, Sure), T).
 terminatedAt(just_did(Item, Sure), T) :- holdsAt(just_did(Item, Sure), T), happensAt(door(_), T).
@@ -249,8 +251,10 @@ happensAt(nothing_new, T) :- happensAt(timeout(waiting=true), T).
 
 holdsAt(blind_to_carers, T) :- front_door(S), not working(S, T).
 holdsAt(blind_to_carers, T) :- holdsAt(door_doubted, T).
-holdsAt(blind_to_carers, T) :- (seat(S, _) ; porch_sensor(S)), not working(S, T), holdsAt(may_have_visitor, T).
+holdsAt(blind_to_carers, T) :- half_blind(T), holdsAt(may_have_visitor, T).
 holdsAt(blind_to_carers, T) :- holdsAt(witness(S), T), not working(S, T).
+
+half_blind(T) :- (seat(S, _) ; porch_sensor(S)), not working(S, T).
 
 initiatedAt(may_have_visitor, T) :- opens(T).
 expires(may_have_visitor=true, D, renewed) :- duration(visit, D).

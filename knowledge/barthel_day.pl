@@ -1,6 +1,6 @@
 % One period's levels, from the evidence in each item's window (barthel_scale.pl), oldest first.
 %
-%   did(Item, alone, accompanied or unclear)     an episode that the ambient sensors saw
+%   did(Item, Company)                           an ambient episode: alone, accompanied, unclear or unwatched
 %   unclear_share(Item, X)                       the share of those that were unclear
 %   worn(Scale, Item, P0, P1, P2, P3)            the wearables' episodes, averaged
 %   reported(Item, Level)                        a carer's report
@@ -56,7 +56,7 @@ is_helped(Item, T) :- holdsAt(seen(Item, alone), T), doubted(Item, T).
 most_unclear(0.3).
 initiatedAt(too_unclear(Item), T) :- happensAt(unclear_share(Item, Share), T), most_unclear(Most), Share > Most.
 only_in_company(Item, T) :-
-    sensing(T), holdsAt(seen(Item, accompanied), T),
+    sensing(T), holdsAt(seen(Item, accompanied), T), not holdsAt(seen(Item, unwatched), T),
     not holdsAt(seen(Item, alone), T), not holdsAt(too_unclear(Item), T), not holdsAt(gap(Item), T).
 is_helped(Item, T) :- only_in_company(Item, T).
 

@@ -8,7 +8,7 @@ import pandas as pd
 import ec
 from adl.barthel.gaps import as_gaps
 from adl.barthel.knowledge import Knowledge
-from adl.barthel.streams import Stage, arguments_of, with_events
+from adl.barthel.streams import Stage, arguments_of, duration, with_events
 from ec.readers import sensor_events
 
 QUERIES = [
@@ -22,7 +22,7 @@ SIGNS = r"^happensAt\((door\(\w+\)|second_person|nothing_new)\)$"
 
 
 class Ambient(NamedTuple):
-    episodes: pd.DataFrame  # episode, time, item, company (alone, accompanied or unclear), p_company, sensor
+    episodes: pd.DataFrame  # episode, time, item, company, p_company, sensor
     signs: pd.DataFrame  # episode, time, event, sensor: what the judgement of company rests on
     visits: pd.DataFrame  # episode, start, end: when somebody else was there
     affects: pd.DataFrame  # sensor, item
@@ -63,7 +63,12 @@ def ambient_episodes(
         visits = visits[(visits.episode != gap.episode) | (visits.end <= gap.start) | (visits.start >= gap.end)]
     affects = pd.DataFrame(sorted(set(program.facts("affects", 2))), columns=["sensor", "item"], dtype="str")
     return Ambient(
-        _judged(episodes, company, knowledge), signs, visits[["episode", "start", "end"]], affects, stage, overlong
+        _judged(episodes, company, signs, knowledge),
+        signs,
+        visits[["episode", "start", "end"]],
+        affects,
+        stage,
+        overlong,
     )
 
 
@@ -71,7 +76,7 @@ def _overlong(answers: pd.DataFrame, program: ec.Program, log: pd.DataFrame) -> 
     found = []
     for sensor, limit in program.facts("longest_rest", 2):
         rows = answers[answers.fluent == f"overlong({ec.quote(sensor)})"]
-        since = rows.time - (int(limit) if log.time.dtype.kind == "i" else pd.Timedelta(seconds=limit))
+        since = rows.time - duration(limit, log.time)
         rows = rows.assign(sensor=sensor, cause="overlong", start=since, end=rows.groupby("episode").time.shift(-1))
         found.append(rows[rows.probability >= 0.5])
     return as_gaps(found, log)
@@ -84,25 +89,31 @@ def _company(signs: pd.DataFrame, beginnings: pd.DataFrame, knowledge: Knowledge
     return company[company.fluent == "company"].rename(columns={"probability": "p_company"})
 
 
-def _judged(episodes: pd.DataFrame, company: pd.DataFrame, knowledge: Knowledge) -> pd.DataFrame:
+def _judged(episodes: pd.DataFrame, company: pd.DataFrame, signs: pd.DataFrame, knowledge: Knowledge) -> pd.DataFrame:
     """Give each episode its chance of company, and the verdict that passes to the next stage."""
-    episodes = _latest(episodes, company[["episode", "time", "p_company"]]).fillna({"p_company": 0.0})
-    alone = (episodes.p_company < knowledge.setting("company", "alone_below")) & (episodes.sure == "sure")
+    episodes = _nearest(episodes, company[["episode", "time", "p_company"]]).fillna({"p_company": 0.0})
+    doors = signs[signs.event.str.startswith("door")]
+    wait = _nearest(episodes, doors[["episode", "time"]].assign(door=doors.time), "forward").door - episodes.time
+    visit = duration(knowledge.setting("ambient", "duration", "visit"), episodes.time)
+    sure = episodes.sure.mask(episodes.sure == "half_watched", np.where(wait <= visit, "unwatched", "sure"))
+    alone = (episodes.p_company < knowledge.setting("company", "alone_below")) & (sure == "sure")
     accompanied = episodes.p_company > knowledge.setting("company", "accompanied_above")
-    episodes["company"] = np.select([alone, accompanied], ["alone", "accompanied"], "unclear")
+    episodes["company"] = np.select(
+        [alone, accompanied, sure == "unwatched"], ["alone", "accompanied", "unwatched"], "unclear"
+    )
     return episodes[["episode", "time", "item", "company", "p_company", "sensor"]]
 
 
 def _with_sensor(answers: pd.DataFrame, log: pd.DataFrame) -> pd.DataFrame:
     """Name the reading that set off each answer."""
-    return _latest(answers, log[["episode", "time", "sensor"]]).astype({"sensor": "str"})
+    return _nearest(answers, log[["episode", "time", "sensor"]]).astype({"sensor": "str"})
 
 
-def _latest(rows: pd.DataFrame, history: pd.DataFrame) -> pd.DataFrame:
-    """Each row, with the latest row of `history` at or before its time."""
+def _nearest(rows: pd.DataFrame, history: pd.DataFrame, direction: str = "backward") -> pd.DataFrame:
+    """Each row, with the nearest row of `history` at or before its time; or `forward`, at or after it."""
     rows = rows.astype({"episode": history.episode.dtype, "time": history.time.dtype})
     rows, history = (table.sort_values("time", kind="stable") for table in (rows, history))
-    return pd.merge_asof(rows, history, on="time", by="episode").sort_values(
+    return pd.merge_asof(rows, history, on="time", by="episode", direction=direction).sort_values(
         "episode", kind="stable", ignore_index=True
     )
 

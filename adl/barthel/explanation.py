@@ -9,6 +9,7 @@ import pandas as pd
 import ec
 from adl.barthel.gaps import describe_gaps
 from adl.barthel.scoring import Scoring
+from adl.barthel.streams import duration
 from adl.barthel.wearable import CHANCES
 from adl.barthel.windows import Windows, window_events
 from ec.errors import InputError
@@ -22,7 +23,12 @@ SIGNS = {
 }
 AROUND = {"ambient": (86400, 0), "wearables": (60, 60)}  # seconds of readings before and after an episode
 READINGS_SECONDS, MOST_READINGS = 10, 9  # of those listed for a movement
-COMPANY = {"alone": "alone", "accompanied": "with somebody there", "unclear": "unclear whether alone"}
+COMPANY = {
+    "alone": "alone",
+    "accompanied": "with somebody there",
+    "unclear": "unclear whether alone",
+    "unwatched": "a sensor that could reveal a carer was out of action",
+}
 
 
 @dataclass(frozen=True)
@@ -130,7 +136,7 @@ def _worn(episode: Any, scoring: Scoring) -> tuple[str, str]:
 
 
 def _around(events: pd.DataFrame, episode: Any, before: int, after: int) -> pd.DataFrame:
-    second = 1 if events.time.dtype.kind == "i" else pd.Timedelta(seconds=1)
+    second = duration(1, events.time)
     near = events.time.between(episode.time - before * second, episode.time + after * second)
     return events[near & (events.episode == episode.episode)]
 

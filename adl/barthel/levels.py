@@ -85,6 +85,7 @@ def _notes(table: pd.DataFrame, windows: Windows, needs: pd.Series) -> pd.Series
     more = (" (and " + (gaps["size"] - 1).astype("Int64").astype("str") + " more)").where(gaps["size"] > 1, "")
     gap = gaps["last"].astype("str") + more
     seen = rows.isin(pd.MultiIndex.from_frame(windows.episodes[ROW]))
+    unwatched = rows.isin(pd.MultiIndex.from_frame(windows.episodes.query("company == 'unwatched'")[ROW]))
     differ = (table.sensor_level != table.reported_level).fillna(False)
     both = (
         "a carer reports "
@@ -98,6 +99,7 @@ def _notes(table: pd.DataFrame, windows: Windows, needs: pd.Series) -> pd.Series
         (missing & item.isin(needs.index) & ~seen, "needs " + pd.Series(item.map(needs), rows, "str")),
         (missing & gap.notna(), gap),
         (missing & ~windows.periods.seen.to_numpy()[number], "no activity seen in this period"),
+        (missing & unwatched, "a sensor that could reveal a carer was out of action"),
         (missing & seen, "seen, but unclear whether alone"),
         (missing, "not seen in its window"),
         (gap.notna() & table.source.str.contains("ambient"), "less certain: " + gap),

@@ -14,6 +14,11 @@ class Stage(NamedTuple):
     events: pd.DataFrame
 
 
+def duration(seconds: float, times: pd.Series) -> int | pd.Timedelta:
+    """Seconds in the unit of `times`. On integer time a second is a tick."""
+    return int(seconds) if times.dtype.kind == "i" else pd.Timedelta(seconds=seconds)
+
+
 def arguments_of(fluents: pd.Series, name: str, *columns: str) -> pd.DataFrame:
     """The plain arguments of the answers called `name`, by column. Other answers, to a user's own queries, drop out."""
     pattern = rf"^(?:happensAt\()?{name}\(" + ",".join(f"(?P<{column}>[^,()]+)" for column in columns) + r"\)"

@@ -8,7 +8,7 @@ import pandas as pd
 
 import ec
 from adl.barthel.knowledge import MOST_LEVELS, Knowledge
-from adl.barthel.streams import Stage, arguments_of, with_events
+from adl.barthel.streams import Stage, arguments_of, duration, with_events
 from ec.syntax.terms import show
 
 logger = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ def _movements(events: pd.DataFrame, knowledge: Knowledge) -> pd.DataFrame:
     moments = moments[moments.probability >= FAINT].sort_values(["episode", "movement", "time"], ignore_index=True)
     near = knowledge.setting("posture", "same_movement")
     pause = moments.groupby(["episode", "movement"], observed=True).time.diff()
-    together = pause <= (near if events.time.dtype.kind == "i" else pd.Timedelta(seconds=near))
+    together = pause <= duration(near, events.time)
     chances = moments.probability.groupby((~together).cumsum())
     likeliest = moments.loc[chances.idxmax()[chances.sum() >= knowledge.setting("posture", "least_movement")]]
     return likeliest[["episode", "time"]].assign(event="changed_position(" + likeliest.movement + ")")

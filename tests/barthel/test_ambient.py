@@ -69,6 +69,15 @@ def test_a_visit_whose_arrival_the_door_missed_is_not_taken_for_independence(day
     assert levels(scores, "2025-01-08").items() <= HELPED.items()
 
 
+def test_a_missed_arrival_with_a_dead_bed_is_not_taken_for_independence(days):
+    days.live(range(4), carer=True)
+    missed = pd.Timestamp("2025-01-08 22:00")
+    days.rows = [row for row in days.rows if not 0 <= (row[0] - missed).total_seconds() < 60]
+    days.rows = [row for row in days.rows if row[1] != "bed" or row[0] < pd.Timestamp("2025-01-07 12:00")]
+    days.set(1, "12:00", "bed", "unavailable")
+    assert levels(barthel(days.log, days.sensors), "2025-01-08").items() <= HELPED.items()
+
+
 def test_days_away_get_no_score(days):
     days.live(range(3))
     days.set(3, "7:10", "bed", "OFF")
