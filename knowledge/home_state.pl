@@ -13,7 +13,7 @@
 
 :- setting(welfare_after/1), setting(paired_within/1), setting(door_settles/1), setting(door_use/1).
 :- setting(walk_to_door/1), setting(longest_visit/1), setting(away_after/1), setting(outage_share/1).
-:- setting(outage_after/1), setting(pet/1).
+:- setting(outage_after/1), setting(longest_errand/1), setting(pet/1).
 
 % ---- What each sensor stands for. Add your own facts, such as exit_door(patio).
 
@@ -33,9 +33,9 @@ paired_within(1 h).
 
 % ---- stirring: somebody has moved lately, and so could be the one at the door
 
-walk_to_door(45 min).
+walk_to_door(90 min).
 
-initiatedAt(stirring, T) :- happensAt(stir(_), T).
+initiatedAt(stirring, T) :- remains(T).
 expires(stirring, Time, renewed) :- walk_to_door(Time).
 
 % ---- at_door: one use of the door, from opening to closing
@@ -45,35 +45,50 @@ door_use(2 min).
 initiatedAt(at_door, T) :- happensAt(door, T).
 expires(at_door, Time, renewed) :- door_use(Time).
 
-% ---- arriving: this use of the door lets somebody in, so silence after it is no departure
-
-initiatedAt(arriving, T) :- happensAt(start(at_door), T), (holdsAt(out, T) ; not holdsAt(stirring, T)).
-terminatedAt(arriving, T) :- happensAt(end(at_door), T).
-
-% ---- visitor: the door was used while somebody was in, and life went on. Whoever leaves next may be a carer
-
-longest_visit(6 h).
-
-initiatedAt(answered, T) :- happensAt(start(at_door), T), not holdsAt(out, T).
-terminatedAt(answered, T) :- happensAt(start(at_door), T), holdsAt(out, T).
-terminatedAt(answered, T) :- remains(T).
-
-initiatedAt(visitor, T) :- remains(T), holdsAt(answered, T).
-expires(visitor, Time, renewed) :- longest_visit(Time).
-
-% ---- leaving: the door has just moved. Sensors beside it may still see the one who goes
+% ---- remains: a sign that somebody is in. Sensors beside the door also see those who come and go, so they count
+%      only if the door neither has just moved (settling) nor is about to (near_door)
 
 door_settles(30 s).
 
 initiatedAt(settling, T) :- happensAt(door, T).
 expires(settling, Time, renewed) :- door_settles(Time).
 
-remains(T) :- happensAt(stir(inside), T).
-remains(T) :- happensAt(stir(by_door), T), not holdsAt(settling, T), not happensAt(door, T).
+initiatedAt(near_door, T) :- happensAt(stir(by_door), T), not holdsAt(settling, T), not happensAt(door, T).
+terminatedAt(near_door, T) :- happensAt(door, T).
+expires(near_door, Time) :- door_settles(Time).
+
+remains(T) :- happensAt(stir(inside), T) ; happensAt(timeout(near_door), T), not happensAt(door, T).
+
+% ---- hushed: nobody has shown since the door last moved, so whoever comes in now is probably back from an errand
+
+longest_errand(6 h).
+
+initiatedAt(hushed, T) :- happensAt(door, T).
+terminatedAt(hushed, T) :- remains(T).
+expires(hushed, Time, renewed) :- longest_errand(Time).
+
+comes_home(T) :- happensAt(start(at_door), T), (holdsAt(out, T) ; holdsAt(hushed, T)).
+
+% ---- arriving: this use of the door lets somebody in, so silence after it is no departure
+
+initiatedAt(arriving, T) :- comes_home(T) ; happensAt(start(at_door), T), not holdsAt(stirring, T).
+terminatedAt(arriving, T) :- happensAt(end(at_door), T).
+
+% ---- visitor: the door was used while somebody was in, and life went on. Whoever leaves next may be a carer
+
+longest_visit(4 h).
+
+initiatedAt(answered, T) :- happensAt(start(at_door), T), not comes_home(T).
+terminatedAt(answered, T) :- comes_home(T) ; remains(T).
+
+initiatedAt(visitor, T) :- remains(T), holdsAt(answered, T).
+expires(visitor, Time, renewed) :- longest_visit(Time).
+
+% ---- leaving: somebody who was up and about, and alone, has just used the door
 
 initiatedAt(leaving, T) :-
     happensAt(door, T), holdsAt(stirring, T),
-    not holdsAt(out, T), not holdsAt(arriving, T), not holdsAt(visitor, T).
+    not comes_home(T), not holdsAt(out, T), not holdsAt(arriving, T), not holdsAt(visitor, T).
 terminatedAt(leaving, T) :- remains(T) ; happensAt(timeout(settling), T).
 
 % ---- resting: a bed or chair is taken

@@ -31,7 +31,7 @@ def health_chart(diagnosis: Diagnosis, sensor: str | None = None) -> alt.TopLeve
     return alt.vconcat(*charts).configure_view(stroke=None).configure_title(anchor="start")
 
 
-def _episode_chart(one: Findings, names: list[str], height: int) -> alt.LayerChart:
+def _episode_chart(one: Findings, names: list[str], height: int) -> alt.LayerChart | alt.FacetChart:
     recording = one.recording
     start, end = recording.start, max(recording.end, recording.start + 1)
 
@@ -39,7 +39,7 @@ def _episode_chart(one: Findings, names: list[str], height: int) -> alt.LayerCha
         return recording.clock.local(np.clip(times, start, end)) // 1000
 
     spans = [(alarm.sensor or HOME, alarm.fault, alarm.onset, alarm.cleared) for alarm in one.alarms]
-    spans += [(HOME, "away", *span) for span in one.home.absences.tolist()]
+    spans += [(HOME, "away", left, back) for left, back in one.home.absences.tolist()]
     bands = pd.DataFrame([span for span in spans if span[0] in names], columns=["sensor", "state", "from", "to"])
     bands = bands.assign(top=[names.index(name) + 0.1 for name in bands["sensor"]], bottom=lambda t: t["top"] + 0.8)
     for column in ("from", "to"):
@@ -56,13 +56,13 @@ def _episode_chart(one: Findings, names: list[str], height: int) -> alt.LayerCha
 
     limits = shown(np.array([start, NEVER])).tolist()
     x = alt.X("time:T", scale=alt.Scale(type="utc", domain=limits), title=None, axis=alt.Axis(grid=False, tickCount=10))
-    y = {"scale": alt.Scale(domain=[len(names), 0], nice=False), "axis": None}
+    y = alt.Y("level:Q", scale=alt.Scale(domain=[len(names), 0], nice=False), axis=None)
     colour = alt.Color("state:N", scale=alt.Scale(domain=list(COLOURS), range=list(COLOURS.values())), title=None)
     labels = pd.DataFrame({"sensor": names, "level": np.arange(len(names)) + 0.6})
     return alt.layer(
         alt.Chart(_inline(pd.concat(lines)))
         .mark_line(color="black", strokeWidth=0.8, interpolate="step-before")
-        .encode(x, alt.Y("level:Q", **y), detail="sensor:N"),
+        .encode(x, y, detail="sensor:N"),
         alt.Chart(_inline(bands))
         .mark_rect(opacity=0.5)
         .encode(alt.X("from:T"), alt.X2("to:T"), alt.Y("top:Q"), alt.Y2("bottom:Q"), colour),

@@ -155,6 +155,6 @@ def findings_of(recordings: Sequence[Recording], learned: Learned, setup: Setup)
         names = sorted({*baseline.names, *recording.names})
         flags = flagged(baseline, names, transactions(recording, names, baseline.seconds))
         # The paper's method does not tell one fault from another.
-        alarms = [Alarm(name, "silent", *rest) for name, *rest in flags]
+        alarms = [Alarm(flag[0], "silent", *flag[1:]) for flag in flags]
         found.append(Findings(recording, state, alarms=alarms + home_alarms(state, setup)))
     return found

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ec.runtime.jit import launch
-from fault.sensors.model import Habits, weight
+from fault.sensors.model import Daily, Follows, Habits, weight
 from fault.sensors.recording import DAY, HOUR, NEVER, ON, as_spans, firsts, latest, overlapping, within
 from fault.sensors.scene import BREAK, LOOK, NEARBY, SLOT, Conduct, Scene, run_starts
 from fault.sensors.setup import Setup
@@ -75,16 +75,15 @@ class Watch:
         setting, witnesses = self.setup.setting, self.habits.witnesses
         misses, kept = [np.empty((4, 0), np.int64)], [np.empty(0, np.int64)]
         weights = []
-        for number, rule in enumerate([*self.habits.follows, *self.habits.daily]):
+        expecting: list[Follows | Daily] = [*self.habits.follows, *self.habits.daily]
+        for number, rule in enumerate(expecting):
             weights.append(weight(rule.met, max(rule.chances - leave_out, rule.met)))
-            if number < len(self.habits.follows):
-                follows = self.habits.follows[number]
-                began, ended = self.scene.trigger(follows.trigger, self.name)
-                opens, closes = began - follows.window, ended + max(follows.window, NEARBY)
-                witness = witnesses.index(follows.trigger[-1])
+            if isinstance(rule, Follows):
+                began, ended = self.scene.trigger(rule.trigger, self.name)
+                opens, closes = began - rule.window, ended + max(rule.window, NEARBY)
+                witness = witnesses.index(rule.trigger[-1])
             else:
-                daily = self.habits.daily[number - len(self.habits.follows)]
-                opens, closes = self.scene.days(self.name, daily.start, daily.length)
+                opens, closes = self.scene.days(self.name, rule.start, rule.length)
                 weights[-1] *= setting("daily_weight")
                 witness = NO_RULE
             already_on = closes[self.conduct.is_on(opens) & (closes <= self.scene.recording.end)]

@@ -87,9 +87,9 @@ def _events(
     inside &= "unknown" not in by_door
     doors = recording.time[door]
     found = {"begin": np.array([recording.start]), "now": np.array([recording.end]), "door": doors}
-    for event, rows in (("stir(inside)", stir & inside), ("stir(by_door)", stir & ~inside)):
+    for where, rows in (("stir(inside)", stir & inside), ("stir(by_door)", stir & ~inside)):
         times = recording.time[rows]
-        found[event] = times[firsts(times // STIR_GRAIN) | firsts(np.searchsorted(doors, times))]
+        found[where] = times[firsts(times // STIR_GRAIN) | firsts(np.searchsorted(doors, times))]
 
     times, sensors = recording.time[stir | door], recording.sensor[stir | door]
     paired = firsts(sensors) & (np.diff(times, prepend=-NEVER) <= setup.time("paired_within"))

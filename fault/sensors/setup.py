@@ -93,7 +93,7 @@ class Setup:
 
     def may_stay_on(self, name: str) -> int:
         """The time allowed to this sensor, or else to its kind."""
-        keys = [key for key in (name, self._kinds.get(name)) if ("may_stay_on", key) in self._settings]
+        keys = [key for key in (name, self._kinds.get(name, "other")) if ("may_stay_on", key) in self._settings]
         return self.time("may_stay_on", *keys[:1] or ["other"])
 
     def those(self, role: str) -> set[str]:

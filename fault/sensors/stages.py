@@ -9,7 +9,7 @@ import pandas as pd
 
 import ec
 from fault.sensors.evidence import WHAT, Checks, Watch, hours_between
-from fault.sensors.home import HomeState, home_states, merged
+from fault.sensors.home import HomeState, home_states
 from fault.sensors.model import Habits
 from fault.sensors.recording import NEVER, OFF, ON, Clock, Recording, as_spans, within
 from fault.sensors.scene import Scene
@@ -54,15 +54,16 @@ class Findings:
     home: HomeState
     courses: dict[str, Course] = field(default_factory=dict)
     muted: dict[str, np.ndarray] = field(default_factory=dict)
+    strays: dict[str, np.ndarray] = field(default_factory=dict)  # firings in strange company
     alarms: list[Alarm] = field(default_factory=list)
 
 
 def run_stages(recordings: Sequence[Recording], habits: Mapping[str, Habits], setup: Setup) -> list[Findings]:
     found = [Findings(*pair) for pair in zip(recordings, home_states(recordings, setup), strict=True)]
-    unsettled = [(one, {*habits, *one.recording.names}) for one in found]
+    unsettled = found
     for _ in range(ROUNDS):
         _judge(unsettled, habits, setup)
-        unsettled = [(one, names) for one, _ in unsettled if (names := _mute_suspects(one, habits, setup))]
+        unsettled = [one for one in unsettled if _mute_suspects(one, habits, setup)]
     _raise_alarms(found, setup)
 
     # A spurious sensor must not pass for a sign of life.
@@ -84,8 +85,8 @@ def home_alarms(home: HomeState, setup: Setup) -> list[Alarm]:
     return alarms
 
 
-def _judge(found: list[tuple[Findings, set[str]]], habits: Mapping[str, Habits], setup: Setup) -> None:
-    """Compile the evidence on the named sensors, and filter whatever has changed since the last round."""
+def _judge(found: list[Findings], habits: Mapping[str, Habits], setup: Setup) -> None:
+    """Compile each sensor's evidence, and filter whatever has changed since the last round."""
     batch: list[tuple[Findings, str, Checks, np.ndarray]] = []
 
     def flush() -> None:
@@ -95,9 +96,12 @@ def _judge(found: list[tuple[Findings, set[str]]], habits: Mapping[str, Habits],
             one.courses[name] = Course(checks, hours, answer.get("faulty=true", np.zeros(len(hours))))
         batch.clear()
 
-    for one, names in found:
+    for one in found:
         scene = Scene(one.recording, habits, one.muted, one.home.dark, one.home.empty)
-        for name in sorted(names):
+        for name in sorted({*habits, *one.recording.names}):
+            if name in habits and (company := habits[name].company):
+                firings, _, stray = scene.company(name, company)
+                one.strays[name] = firings[stray]
             if name not in habits and not len(one.recording.lost(name)):
                 continue
             checks = Watch(scene, name, habits.get(name, Habits()), setup).checks()
@@ -136,24 +140,30 @@ def ask(
     return [{name: columns[number] for name, columns in parts.items()} for number in range(len(streams))]
 
 
-def _mute_suspects(one: Findings, habits: Mapping[str, Habits], setup: Setup) -> set[str]:
-    """Mute each new suspect, but not while a witness of its own was suspected first. Return those to judge again."""
+def _mute_suspects(one: Findings, habits: Mapping[str, Habits], setup: Setup) -> bool:
+    """Mute each suspect, but not while a witness of its own was newly suspected first. Say whether that matters."""
     suspicions = []
     for name, course in one.courses.items():
         spans = course.times(course.stretches(setup.setting("suspect_above"), setup.setting("clear_below")))
         known = within(spans[:, 0], one.muted.get(name, as_spans([])))
-        suspicions += [(start, end, name) for start, end in spans[~known].tolist()]
-    fresh: list[tuple[int, int, str]] = []
-    for start, end, name in sorted(suspicions):
-        witnesses = habits[name].witnesses if name in habits else []
-        start = max([start, *(until for since, until, other in fresh if other in witnesses and since <= start)])
+        suspicions += [(start, end, name, old) for (start, end), old in zip(spans.tolist(), known, strict=True)]
+    muted: set[tuple[str, int, int]] = set()
+    fresh: list[tuple[str, int]] = []
+    for start, end, name, old in sorted(suspicions):
+        witnesses = habits[name].witnesses if name in habits and not old else []
+        start = max([start, *(until for other, until in fresh if other in witnesses)])
         if start < end:
-            fresh.append((start, end, name))
-            one.muted[name] = merged(np.concatenate([one.muted.get(name, as_spans([])), as_spans([start, end])]))
-    if any(within(one.recording.when(name, OFF, ON), as_spans([start, end])).any() for start, end, name in fresh):
-        return set(habits)
-    mute = {name for *_, name in fresh}  # and so no witnesses anyway, but others may miss their company
-    return {name for name, own in habits.items() if own.company and mute.intersection(own.company.companions)}
+            muted.add((name, start, end))
+            fresh += [] if old else [(name, end)]
+    before = {(name, *span) for name, spans in one.muted.items() for span in spans.tolist()}
+    one.muted = {name: as_spans(sorted(span[1:] for span in muted if span[0] == name)) for name, *_ in muted}
+
+    def matters(name: str, *span: int) -> bool:
+        """A silent sensor is no witness anyway, but others may have strayed for want of its company."""
+        strays = [one.strays[other] for other, own in habits.items() if own.company and name in own.company.companions]
+        return any(within(times, as_spans(span)).any() for times in (one.recording.when(name, OFF, ON), *strays))
+
+    return bool(before - muted) or any(matters(*span) for span in muted - before)
 
 
 def hindsight(
@@ -194,7 +204,8 @@ def _raise_alarms(found: list[Findings], setup: Setup) -> None:
     for (one, name, times), verdict in zip(raised, hindsight(setup, found[0].recording.clock, cases), strict=True):
         fault = max(verdict.keys() - {"ok"}, key=lambda health: (verdict[health][0], health))
         probability, onset = verdict[fault]
-        one.alarms.append(Alarm(name, fault, min(onset, times[0]), *times, probability))
+        onset = max([onset, *(earlier.cleared for earlier in one.alarms if earlier.sensor == name)])
+        one.alarms.append(Alarm(name, fault, min(onset, times[0]), times[0], times[1], probability))
 
 
 def _spurious_spans(one: Findings) -> dict[str, np.ndarray]:

@@ -123,9 +123,9 @@ def _reason(findings: Findings, all_habits: Mapping[str, Habits], alarm: Alarm) 
     parts = []
     if strays and habits.company:
         usual = listed(list(habits.company.companions[:NAMED]))
-        firings = strays + int((checks.what == USUAL).sum())
+        stays = strays + int((checks.what == USUAL).sum())
         alone = int((checks.what == ALONE).sum())
-        parts.append(f"{strays} of {firings} firings were away from {usual}, {alone} with nothing else going on")
+        parts.append(f"{strays} of {stays} visits began away from {usual}, {alone} with nothing else going on")
     if (checks.what == RESTLESS).any() and habits.busy:
         parts.append(f"it kept firing without a break, which in training lasted {written_time(habits.busy.longest)}")
     if alarm.fault == "moved" and visits:

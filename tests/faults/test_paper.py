@@ -23,7 +23,7 @@ def itemsets(levels):
     return {
         frozenset(items): count
         for level in levels
-        for items, count in zip(level.items.tolist(), level.count, strict=True)
+        for items, count in zip(level.items.tolist(), level.counts, strict=True)
     }
 
 

@@ -18,7 +18,7 @@ class Level(NamedTuple):
     """The itemsets of one size, in lexical order."""
 
     items: np.ndarray
-    count: np.ndarray
+    counts: np.ndarray
     floor: np.ndarray  # the least support among the itemset and its subsets: it survives any minimum up to this
 
 
@@ -115,12 +115,12 @@ def association_rules(levels: list[Level], total: int, confidence: float) -> pd.
         counts = {}
         for part in range(1, size):
             for columns in combinations(range(size), part):
-                counts[columns] = levels[part - 1].count[_find(levels[part - 1], level.items[:, columns])]
+                counts[columns] = levels[part - 1].counts[_find(levels[part - 1], level.items[:, columns])]
         rarest = np.min([counts[(column,)] for column in range(size)], axis=0)
         for consequent, of_consequent in counts.items():
             of_antecedent = counts[tuple(column for column in range(size) if column not in consequent)]
-            rows = np.flatnonzero(level.count >= confidence * of_antecedent)
-            count = level.count[rows]
+            rows = np.flatnonzero(level.counts >= confidence * of_antecedent)
+            count = level.counts[rows]
             rule = {
                 "size": size,
                 "itemset": rows,
@@ -132,13 +132,13 @@ def association_rules(levels: list[Level], total: int, confidence: float) -> pd.
                 "lift": count / of_antecedent[rows] * total / of_consequent[rows],
             }
             parts += [pd.DataFrame({"sensor": level.items[rows, column], **rule}) for column in consequent]
-    columns = ["sensor", "size", "itemset", "split", "floor", "support", "relative_support", "confidence", "lift"]
-    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
+    names = ["sensor", "size", "itemset", "split", "floor", "support", "relative_support", "confidence", "lift"]
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=names)
 
 
 def count_of(levels: list[Level], items: list[int]) -> int:
     level = levels[len(items) - 1]
-    return int(level.count[_find(level, np.array([sorted(items)]))[0]])
+    return int(level.counts[_find(level, np.array([sorted(items)]))[0]])
 
 
 def pruned(rules: pd.DataFrame) -> pd.DataFrame:
