@@ -94,6 +94,8 @@ def _mention(diagnosis: "Diagnosis") -> None:
     coverage = diagnosis.coverage
     if len(unchecked := coverage["sensor"][~coverage["covered"]]):
         logger.info(f"Not checked: {', '.join(unchecked)}.")
+    if not diagnosis.setup.those("exit_door"):
+        logger.info("No exit door is known, so every long absence raises welfare. Mark one as front_door in --home.")
     for episode, one in diagnosis.findings.items():
         for line in [*absences(one)[-ABSENCES_SHOWN:], *renamings(one, diagnosis.learned.habits)]:
             logger.info(line if episode is None else f"[{episode}] {line}")

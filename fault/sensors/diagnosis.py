@@ -101,6 +101,8 @@ def diagnose(
     if not len(kept := setup.applied(log)):
         raise InputError("every sensor of the log is ignored")
     recordings = {episode: Recording.of(part, until) for episode, part in episodes(kept)}
+    if not any(len(recording.time) for recording in recordings.values()):
+        raise InputError(f"the log starts after {until}")
     if rules is None:
         first = next(iter(recordings.values()))
         end = first.start + min(FIRST_DAYS * DAY, (first.end - first.start) // 2)

@@ -68,6 +68,8 @@ def _notes(diagnosis: Diagnosis, one: Findings, sensor: str | None) -> Iterator[
     for name, covered, reason in diagnosis.coverage[["sensor", "covered", "reason"]].itertuples(index=False):
         if name == sensor and not covered:
             yield blank | {"sensor": name, "fault": "unchecked", "story": f"{name} cannot be checked: {reason}."}
+        elif name == sensor and name in one.courses and not len(one.courses[name].faulty):
+            yield blank | {"sensor": name, "fault": "unchecked", "story": f"{name}: there is no evidence yet."}
 
 
 def in_words(explanation: pd.DataFrame) -> str:

@@ -69,6 +69,8 @@ def learn(
         raise InputError(f"too little history: in these {days:.1f} days, {why}", hint="two weeks is a good start")
     if recording.end - recording.start < 13 * DAY:
         logger.warning("warning: under two weeks is little history: expect later alarms, and more false ones")
+    if earlier and earlier.text != rules.text:
+        logger.info(f"The earlier rules are kept as {earlier.save(f'{out}.bak').path}.")
     return rules if out is None else rules.save(out)
 
 

@@ -201,7 +201,9 @@ def _calibrate(watch: Watch) -> None:
 
     time, waited, on = watch.waiting
     if habits.duration:
-        habits.duration = habits.duration._replace(longest=_rounded(totals(time[on], waited[on]).max()))
+        spells = watch.conduct.ended - watch.conduct.began  # one of over a day may span a gap in the log
+        longest = max(totals(time[on], waited[on]).max(), spells[spells <= DAY].max(initial=0))
+        habits.duration = habits.duration._replace(longest=_rounded(longest))
     time, waited = time[~on], waited[~on]
     clock = totals(time, waited)
     assert habits.rate

@@ -41,7 +41,9 @@ class Clock:
                 return round(float(str(when)) * SECOND)
             if isinstance(when, int | float | tuple):
                 raise ValueError
-            stamp = pd.to_datetime(when, format="ISO8601")
+            stamp = pd.Timestamp.now(self.zone) if when == "now" else pd.to_datetime(when, format="ISO8601")
+            if pd.isna(stamp):
+                raise ValueError
             if stamp.tz is None:
                 stamp = stamp.tz_localize(self.zone, ambiguous=True, nonexistent="shift_forward")
             elif self.zone is None:
@@ -49,7 +51,7 @@ class Clock:
             return int(stamp.as_unit("us").asm8.view(np.int64))
         except (ValueError, OverflowError):
             hint = "this log counts seconds" if self.integer else "write it like '2024-03-01 14:30', in quotes"
-            raise InputError(f"cannot read the time {when}", place, hint) from None
+            raise InputError(f"cannot read the time {str(when)!r}", place, hint) from None
 
     def stamps(self, micros: np.ndarray) -> pd.Series:
         """Timestamps in the home's zone, whatever the log's kind of time. NEVER becomes missing."""

@@ -28,8 +28,10 @@ def text(home):
 def test_learning_again_keeps_an_experts_facts(cli, log, text, tmp_path):
     path = tmp_path / "rules.pl"
     path.write_text(f"welfare_after(9 h).\n{text}ignore(stove).  % gas was cut off\ntrust(bed, 0.5, 0.5).\n")
+    edited = path.read_text()
     for _ in range(2):
         assert cli("faults", "learn", log, "--out", path).exit_code == 0
+    assert (tmp_path / "rules.pl.bak").read_text() == edited
     again = path.read_text()
     assert again.count("welfare_after(9 h).\n") == again.count("ignore(stove).  % gas was cut off\n") == 1
     assert "follows(stove" not in again
@@ -40,6 +42,18 @@ def test_learning_does_not_overwrite_another_file(cli, log):
     before = log.read_bytes()
     assert cli("faults", "learn", log, "--out", log).exit_code == 1
     assert log.read_bytes() == before
+
+
+def test_a_beds_longest_spell_is_a_whole_night(text):
+    assert 9 < sensors.Rules(text).learned().habits["bed"].duration.longest / 3.6e9 < 13
+
+
+@pytest.mark.parametrize(
+    ("until", "message"), [("", "cannot read"), ("03/04/2025", "cannot read"), ("2020-01-01", "starts after")]
+)
+def test_a_bad_time_is_refused(home, text, until, message):
+    with pytest.raises(ec.InputError, match=message):
+        sensors.check(home.events, sensors.Rules(text), until=until)
 
 
 def test_too_little_history(cli, log, tmp_path):
