@@ -22,7 +22,7 @@ class BurstWindow(Window):
 
     def _earliest_change(self) -> int:
         earliest, times, stamps = super()._earliest_change(), self.times, self.stamps
-        for time in set(self._added):
+        for time in self._added:
             first, last = bisect_left(times, time - self.hindsight), bisect_right(times, time + self.hindsight)
             if sum(map(len, stamps[first:last])) >= self._many:
                 found = self._bursts(first, last) - self.model.bursts

@@ -2,9 +2,11 @@
 
 import logging
 import os
+import time as machine
 from collections import deque
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,7 @@ from ec.errors import InputError, Place
 from ec.live.intake import LATENESS, Answer, Entity, Intake
 from ec.live.journal import Entry
 from ec.live.monitor import identity_of
-from ec.live.rows import Stamp
+from ec.live.rows import Change, Stamp
 from ec.live.stepper import UNSTARTED
 from ec.live.window import Rows
 from ec.readers import Source, read_sensors
@@ -27,6 +29,7 @@ from fault.sensors.setup import Setup
 
 logger = logging.getLogger(__name__)
 
+SCORING_PAUSE = 60.0  # seconds before days are scored again, while readings for them keep coming
 MOST_DAYS_AT_ONCE = 60  # that are left unscored while readings come faster than they are run
 
 
@@ -73,7 +76,9 @@ class HomeMonitor(Intake):
         self.scores: list[Score] = []
         self._recent: deque[Entry] = deque()  # the readings that scores may need, if there is no journal
         self._day: int | None = None  # the first that has not been scored
-        self._day_ends = NEVER
+        self._day_starts = self._day_ends = NEVER
+        self._given: list[Change] = []  # the scores of the days that a reading may yet be added to
+        self._scored_at = -SCORING_PAUSE
         identity = rules.text, identity_of(self.setup.program), health, scores
         super().__init__(identity, Wiring() if home is None else read_wiring(home), tz, lateness, state)
 
@@ -101,16 +106,18 @@ class HomeMonitor(Intake):
         if self.scorer and self.clock.calendar.wall_clock:
             if not self.journal:
                 self._recent += entries
-            if self._day is None:
-                self._next_day(day_of(entries[0][0], self.clock))
+            if (earliest := min(map(itemgetter(0), entries))) < self._day_starts:
+                self._next_day(day_of(earliest, self.clock))  # if it was scored in a silence, it is scored again
 
     def _next_day(self, day: int) -> None:
-        self._day, self._day_ends = day, midnight(day + 1, self.clock)
+        self._day, self._day_starts, self._day_ends = day, midnight(day, self.clock), midnight(day + 1, self.clock)
 
     def flush(self, alone: bool = True) -> list[Answer]:
         answers = super().flush(alone)
         if self.window and self.window.horizon >= self._day_ends + (0 if alone else MOST_DAYS_AT_ONCE * DAY):
-            answers += self._score(self.window.horizon - self.window.allowance)
+            again = any(time >= self._day_starts for time, *_ in self._given)
+            if not again or machine.monotonic() - self._scored_at > SCORING_PAUSE:
+                answers += self._score(self.window.horizon - self.window.allowance)
         return answers
 
     def pass_to(self, time: int) -> list[Answer]:
@@ -121,17 +128,23 @@ class HomeMonitor(Intake):
 
     def _score(self, until: int) -> list[Answer]:
         """Score the days that ended by then."""
-        if until < self._day_ends or self._day is None or not self.scorer:
+        if until < self._day_ends or self._day is None or not self.scorer or not self.window:
             return []
         days = range(self._day, day_of(until, self.clock))
         start = midnight(days.start - self.scorer.days_needed, self.clock)
-        while self._recent and self._recent[0][0] < start:
+        oldest = midnight(day_of(self.window.latest - self.window.allowance, self.clock), self.clock)
+        while self._recent and self._recent[0][0] < min(start, oldest - self.scorer.days_needed * DAY):
             self._recent.popleft()
         entries = self.journal.since(start) if self.journal else self._recent
         scores = self.scorer.scores((entry[:2] for entry in entries), days, self.clock)
         self.scores = scores[-len(self.scorer.items) :]
         self._next_day(days.stop)
         changes = [as_change(score, self.clock) for score in scores]
+        kept = [each for each in self._given if each[0] < changes[0][0]]
+        new = {change[:2] for change in changes}
+        withdrawn = [(time, label, 0.0) for time, label, _ in self._given[len(kept) :] if (time, label) not in new]
+        self._given = [each for each in kept + changes if each[0] >= oldest]
+        self._scored_at, changes = machine.monotonic(), sorted(withdrawn + changes, key=itemgetter(0))
         self._last_changes = self._last_changes + changes
         return self._answers(changes)
 
@@ -155,11 +168,11 @@ class HomeMonitor(Intake):
         return found + (self.scorer.entities(self.scores) if self.scorer else [])
 
     def _remembered(self) -> dict[str, Any]:
-        return super()._remembered() | {"day": self._day, "scores": self.scores}
+        return super()._remembered() | {"day": self._day, "scores": self.scores, "given": self._given}
 
     def _recall(self, checkpoint: dict[str, Any]) -> None:
         super()._recall(checkpoint)
-        self.scores = list(checkpoint["scores"])
+        self.scores, self._given = list(checkpoint["scores"]), list(checkpoint["given"])
         if checkpoint["day"] is not None:
             self._next_day(checkpoint["day"])
 

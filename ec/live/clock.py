@@ -1,18 +1,18 @@
 """Times as they come, one at a time, and as they are written back."""
 
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ec.compiler.timeline import Calendar
+from ec.compiler.timeline import MINUTE, Calendar
 from ec.errors import InputError
 from ec.prolog.arithmetic import evaluate
 from ec.prolog.unification import Refusal
 from ec.readers import zone_named
-from ec.readers.zones import GIVE_TZ, LEAST_STEP_BACK
+from ec.readers.zones import GIVE_TZ, LEAST_STEP_BACK, _zone_with
 from ec.syntax.parser import parse_term
 
 Time = int | datetime
@@ -56,6 +56,7 @@ class Clock:
     def __init__(self, wall_clock: bool, zone: tzinfo | None, local: bool) -> None:
         self.calendar = Calendar(wall_clock, zone, zone is not UTC)
         self.zone, self.local = zone, local
+        self.knows_only_offset = isinstance(zone, timezone) and zone is not UTC
         self._naive = wall_clock and zone is None
         self.last = 0  # the time read last
         self.step_back = _STEP_BACK  # a smaller one is a late row
@@ -83,6 +84,17 @@ class Clock:
             return _since(time, _EPOCH) // _MICROSECOND
         self.last = self._localized(time) if time.tzinfo is None else _since(time, _UTC_EPOCH) // _MICROSECOND
         return self.last
+
+    def with_zone_for(self, time: Any) -> "Clock | None":
+        """If only an offset was known and this time has another, a clock whose zone has both."""
+        time = parsed(time)
+        if not isinstance(time, datetime) or time.utcoffset() in (None, self.zone.utcoffset(None)):  # type: ignore[union-attr]
+            return None
+        instants = np.array([self.last, _since(time, _UTC_EPOCH) // _MICROSECOND], "M8[us]")
+        offsets = np.array([self.offset(self.last), time.utcoffset() // _MICROSECOND]) // MINUTE  # type: ignore[operator]
+        zone = _zone_with(instants, offsets)
+        self.knows_only_offset = False
+        return None if zone is UTC else Clock(True, zone, self.local)
 
     def _localized(self, time: datetime) -> int:
         """The repeated hour of autumn starts again where the clock steps back."""

@@ -121,7 +121,7 @@ class Hubs:
             if key == "action":  # each press of a button counts
                 self.told.pop(sensor, None)
             changes += self._report(sensor, value, retained, (ZIGBEE, (*ZIGBEE, device)))
-        seen = stamp_in(report.get("last_seen"))
+        seen = _stamp(report.get("last_seen"))
         return [change._replace(time=seen) for change in changes] if found or not main else self._pass_over(device)
 
     def _report(self, sensor: str, value: str | float, retained: bool, links: tuple[Link, ...]) -> list[Change]:
@@ -166,7 +166,15 @@ class Hubs:
         return []
 
 
-def stamp_in(given: Any) -> datetime | None:
+def time_in(topic: str, payload: bytes) -> datetime | None:
+    """The time that a message gives, if it gives one."""
+    try:
+        return _stamp(payload.decode() if topic.endswith("/last_changed") else json.loads(payload)["last_seen"])
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return None
+
+
+def _stamp(given: Any) -> datetime | None:
     """An ISO stamp with its offset, or milliseconds since 1970."""
     try:
         time = datetime.fromisoformat(given) if isinstance(given, str) else datetime.fromtimestamp(given / 1000, UTC)

@@ -6,6 +6,7 @@ import os
 import time as machine
 from collections import Counter
 from collections.abc import Iterator
+from copy import copy
 from datetime import timedelta
 from importlib.metadata import version
 from itertools import islice
@@ -59,7 +60,7 @@ class Intake:
     """`add` and `add_reading` take rows in, and `flush` answers for them; the `push` methods do both."""
 
     sensors: list[str]
-    window_kind = Window
+    window_kind: type[Window] = Window
 
     def __init__(
         self, identity: object, wiring: Wiring, tz: str | None, lateness: float | str | timedelta, state: Any
@@ -135,6 +136,8 @@ class Intake:
             raise InputError("a monitor takes either events or the rows of a sensor log, and this one has the other")
         if self.state and not self._pending and self._checkpoint_is_due():
             self.checkpoint()
+        if self.clock.knows_only_offset and window.times and (clock := self.clock.with_zone_for(time)):
+            self._change_zone(window, clock)
         number = self.clock.number(time)
         if number < window.latest - window.allowance:
             self._set_aside(number, row, receipt, window.latest)
@@ -147,6 +150,14 @@ class Intake:
         else:
             window.add(number, row)
             self._pending.append((number, row, receipt))
+
+    def _change_zone(self, window: Window, clock: Clock) -> None:
+        logger.info("The clocks have changed, as they do in %s. --tz names the home's zone.", clock.zone)
+        clock.step_back, self.clock = window.allowance, clock
+        if self.state and self.journal:
+            self.state.settle(clock, self.readings, window.allowance)
+            self.journal.clock = copy(clock)
+        window.change_model(self._model(window.examples))
 
     def _is_stray(self, number: int, latest: int) -> bool:
         soon = machine.time() * 1_000_000 + STRAY_DAYS * DAY

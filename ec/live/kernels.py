@@ -118,7 +118,10 @@ class Belief:
         soft_bits = list(dict.fromkeys(bit for bit, _ in weighed))
         self.soft = [(int(each.moments[0]) + PLAIN, soft_bits.index(bit)) for bit, each in weighed]
         streamed = {number: layer for number, layer in enumerate(layout.layers) if layer.moments is not None}
-        self.streamed = [(key_of(layer), (0.0,) * layer.weights.shape[1]) for layer in streamed.values()]
+        starts = np.cumsum([0, *(layer.weights.shape[1] for layer in streamed.values())]).tolist()
+        self.streamed: dict[int, list[int]] = {}  # the columns at which the weights of each key start
+        for layer, start in zip(streamed.values(), starts, strict=False):
+            self.streamed.setdefault(key_of(layer), []).append(start)
         has_evidence = any(cluster.constraints or cluster.weightings for cluster in part.clusters)
         self.revises = has_evidence and not wall_clock and any(part.read.values())
         soft_column, reading_column = np.full((2, len(bit_of)), -1)
@@ -128,13 +131,14 @@ class Belief:
             letter=np.zeros(1, np.int32),
             starting=np.zeros(1, bool),
             streamed_layers=np.array(list(streamed), np.int64),
-            weights=np.zeros((1, sum(len(absent) for _, absent in self.streamed))),
+            weights=np.zeros((1, starts[-1])),
             soft_column=soft_column,
             soft=np.ones((1, len(soft_bits))),
             reading_column=reading_column,
             has_evidence=has_evidence,
         )
         self._letter, self._starting = self.block.letter.data, self.block.starting.data
+        self._weights, self._absent = self.block.weights[0].data, np.zeros(starts[-1]).data
         self._log_total, self._readings = np.zeros(1), np.zeros((1, len(part.read)))
         self._read = self._readings[0].tolist
         self.signals, self.before = 0, list[float]()
@@ -154,7 +158,7 @@ class Belief:
         self._letter[0] = shared.new_letter(self.signals) if letter is None else letter
         self._starting[0] = starting
         if self.streamed:
-            block.weights[0] = [weight for key, absent in self.streamed for weight in weights.get(key, absent)]
+            self._load(weights)
         if self.soft:
             block.soft[0] = 1.0
             for key, column in self.soft:
@@ -171,6 +175,14 @@ class Belief:
             if done == 0:
                 return None
             shared.grow()
+
+    def _load(self, weights: Weights) -> None:
+        row = self._weights
+        row[:] = self._absent
+        for key in weights.keys() & self.streamed.keys():
+            for start in self.streamed[key]:
+                for column, weight in enumerate(weights[key], start):
+                    row[column] = weight
 
     def _look_back(self) -> int:
         """On integer time, the evidence of a step also bears on the state that it started from."""

@@ -19,6 +19,11 @@ from ec.runtime.logic import Network
 from ec.syntax.terms import Term
 
 Numbers = dict[int | None, Any]  # the payloads of each event by its key, and under None the time
+# As numpy's, which are slow on single numbers: with a NaN, the result is NaN.
+_QUICKER: dict[tuple[str, int], Callable[..., Any]] = {
+    ("min", 2): lambda left, right: left if left <= right or left != left else right,
+    ("max", 2): lambda left, right: left if left >= right or left != left else right,
+}
 _REMEMBERED = 4096
 _MOST_UNASKED = 1000
 
@@ -148,11 +153,13 @@ def _function(expression: Term) -> Callable[[Numbers], Any]:
     if expression.function == "payload":
         key, position = _key_read(expression), expression.arguments[1]
         return lambda numbers: numbers[key][position]
-    operation, parts = (
-        FUNCTIONS[expression.function, len(expression.arguments)],
-        list(map(_function, expression.arguments)),
-    )
+    name = expression.function, len(expression.arguments)
+    operation, parts = _QUICKER.get(name) or FUNCTIONS[name], list(map(_function, expression.arguments))
     if len(parts) == 1:
         return lambda numbers: operation(parts[0](numbers))
-    left, right = parts
+    (left, right), (first, second) = parts, expression.arguments
+    if type(first) is not Column:
+        return lambda numbers: operation(first, right(numbers))
+    if type(second) is not Column:
+        return lambda numbers: operation(left(numbers), second)
     return lambda numbers: operation(left(numbers), right(numbers))

@@ -13,9 +13,10 @@ from pathlib import Path
 from ec.errors import InputError, Place
 from ec.live.broker import Broker, Message
 from ec.live.discovery import Publisher
-from ec.live.hubs import BROKER, Change, Hubs, Topics, stamp_in
+from ec.live.hubs import BROKER, Change, Hubs, Topics, time_in
 from ec.live.intake import Answer, Intake, Unrunnable
 from ec.live.lines import MOST_AT_ONCE, POLL, Batch
+from ec.live.stepper import UNSTARTED
 from ec.readers import zone_named
 
 logger = logging.getLogger(__name__)
@@ -53,6 +54,8 @@ class Listener:
         self._waiting: deque[Message] = deque()
         self._seen: deque[str] = deque(monitor.journal.receipts() if monitor.journal else (), RECEIPTS)
         self._unrecorded: deque[str] = deque(maxlen=RECEIPTS // 4)  # the receipts of messages that changed nothing
+        self._catching_up = False
+        self._behind: datetime | None = None  # the time of the last message, while catching up
         self._has_stamps, self._last = False, datetime.fromtimestamp(0, UTC)
 
     def batches(self) -> Iterator[Batch]:
@@ -66,7 +69,8 @@ class Listener:
         try:
             while not self.stopped.is_set():
                 if fresh := broker.is_up and broker.connection != connection:
-                    connection = broker.connection
+                    connection, self._catching_up, self._behind = broker.connection, True, None
+                    time.sleep(POLL)
                 self._collect()
                 done = self._read()
                 self._mind_the_broker()
@@ -74,6 +78,7 @@ class Listener:
                 for message in done:
                     broker.acknowledge(message)
                 if not self._waiting and broker.inbox.empty() and time.monotonic() - broker.changed_at > SETTLE_SECONDS:
+                    self._catching_up = False
                     answers += monitor.advance(datetime.now(UTC))
                 self._publish(
                     answers, fresh or any(message.topic == self.topics.status for message in done), bool(done)
@@ -111,7 +116,7 @@ class Listener:
         for position, later in enumerate(self._waiting):
             if later.topic == topic and later.payload and not later.retained:
                 self._waiting[position] = later._replace(payload=b"")
-                return stamp_in(later.payload.decode(errors="replace"))
+                return time_in(topic, later.payload)
         return None
 
     def _take(self, message: Message, stamp: datetime | None) -> None:
@@ -121,6 +126,9 @@ class Listener:
         try:
             changes = self.hubs.read(message.topic, message.payload, message.retained)
             stamped = [change._replace(time=None if message.retained else change.time or stamp) for change in changes]
+            if self._catching_up and not message.retained and stamped:
+                self._behind = stamped[0].time or self._likely_time()
+                stamped = [change._replace(time=self._behind) for change in stamped]
             self._add(stamped, message.arrived)
         except Unrunnable:
             raise
@@ -129,6 +137,14 @@ class Listener:
             self.monitor.refuse(
                 f"{message.topic} {text}", InputError(problem.message, Place(ascii(message.topic)[1:-1], 0, 0, text))
             )
+
+    def _likely_time(self) -> datetime | None:
+        """For a message with no time, among others that the broker kept. The present would make all those late."""
+        later = (time_in(message.topic, message.payload) for message in self._waiting if not message.retained)
+        hint, window = next(filter(None, later), self._behind), self.monitor.window
+        if hint and window and window.latest != UNSTARTED:
+            return max(hint, self.monitor.clock.exact(window.latest + 1))  # type: ignore[return-value]
+        return hint
 
     def _add(self, changes: list[Change], arrived: float) -> None:
         now = self._last = max(datetime.fromtimestamp(arrived, UTC), self._last + _INSTANT)

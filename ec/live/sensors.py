@@ -17,6 +17,8 @@ from ec.readers.sensors import Wiring
 from ec.readers.values import OFF, ON, UNAVAILABLE, interpret
 from ec.syntax.terms import quote
 
+Wired = tuple[tuple[str, str | float, int], ...]
+_REMEMBERED = 4096
 _OPPOSITE: dict[object, str] = {ON: OFF, OFF: ON}
 
 
@@ -30,7 +32,7 @@ def usual_events(sensors: Iterable[str]) -> list[Stamp]:
     return [(certain(event_of(sensor, value)),) for sensor in sensors for value in (ON, OFF, UNAVAILABLE)]
 
 
-@lru_cache(4096)
+@lru_cache(_REMEMBERED)
 def reading(sensor: str, text: str, measures: bool, decimal_comma: bool = False) -> Reading:
     """The row for a value as it was written. For a sensor that `measures`, 1 and 0 are numbers."""
     sensor, text = sensor.strip(), text.strip()
@@ -82,21 +84,19 @@ class Switchboard:
         self.wiring = wiring
         self.members: dict[str, str | float] = {}
         self._sizes = Counter(wiring.groups.values())
-        self._known: dict[Any, Stamp] = {}
+        self._known: dict[Any, Wired] = {}
 
-    def events(self, readings: Any) -> Stamp:
-        if (known := self._known.get(readings)) is not None:
-            return known
-        members, rows = self.members, self.wired(readings)
-        events = tuple(certain(event_of(sensor, value), substep) for sensor, value, substep in rows)
-        if self.members is members:
-            if len(self._known) >= 4096:
-                self._known.clear()
-            self._known[readings] = events
-        return events
-
-    def wired(self, readings: Iterable[Reading]) -> list[tuple[str, str | float, int]]:
+    def wired(self, readings: tuple[Reading, ...]) -> Wired:
         """The sensor, value and substep of each row that counts."""
+        if (rows := self._known.get(readings)) is None:
+            members, rows = self.members, self._wire(readings)
+            if self.members is members:
+                if len(self._known) >= _REMEMBERED:
+                    self._known.clear()
+                self._known[readings] = rows
+        return rows
+
+    def _wire(self, readings: Iterable[Reading]) -> Wired:
         wiring, rows, substeps = self.wiring, [], dict[str, int]()
         for name, value in readings:
             sensor = wiring.current_name(name)
@@ -111,11 +111,16 @@ class Switchboard:
                     continue
             substeps[group] = substeps.get(group, -1) + 1
             rows.append((group, value, substeps[group]))
-        return rows
+        return tuple(rows)
 
     def _state(self, group: str) -> str | None:
         states = [state for member, state in self.members.items() if self.wiring.groups.get(member, member) == group]
         return next((state for state in (ON, UNAVAILABLE, OFF) if state in states), None)
+
+
+@lru_cache(_REMEMBERED)
+def _events(rows: Wired) -> Stamp:
+    return tuple(certain(event_of(sensor, value), substep) for sensor, value, substep in rows)
 
 
 class SensorStepper(Stepper):
@@ -126,7 +131,7 @@ class SensorStepper(Stepper):
         self.board = Switchboard(wiring)
 
     def advance(self, time: int, stamp: Any) -> None:
-        super().advance(time, self.board.events(stamp))
+        super().advance(time, _events(self.board.wired(stamp)))
 
     def snapshot(self) -> tuple[Any, ...]:
         return *super().snapshot(), tuple(self.board.members.items())

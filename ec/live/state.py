@@ -85,7 +85,8 @@ class State:
             self.settings["wall_clock"], zone_named(zone) if isinstance(zone, str) else zone, self.settings["local"]
         )
 
-    def open_journal(self, clock: Clock, readings: bool, allowance: int) -> Journal:
+    def settle(self, clock: Clock, readings: bool, allowance: int) -> None:
+        """Write down what kind of journal it is."""
         zone: Any = clock.zone
         if zone is not None:
             zone = int(zone.utcoffset(None).total_seconds()) if isinstance(zone, timezone) else str(zone)
@@ -99,7 +100,10 @@ class State:
         if settings != self.settings:
             self._write(SETTINGS, json.dumps(settings, indent=1).encode())
             self.settings = settings
-        self.journal = self._opened(Journal(self.folder / JOURNAL, clock, readings, settings["disorder"]))
+
+    def open_journal(self, clock: Clock, readings: bool, allowance: int) -> Journal:
+        self.settle(clock, readings, allowance)
+        self.journal = self._opened(Journal(self.folder / JOURNAL, clock, readings, self.settings["disorder"]))
         return self.journal
 
     def _opened(self, ledger: Any) -> Any:

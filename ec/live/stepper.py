@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ec import limits
-from ec.compiler.cut import Believed, Watched, cut
+from ec.compiler.cut import Believed, Part, Watched, cut
 from ec.compiler.layout import lay_out
 from ec.compiler.statements import Statements
 from ec.compiler.step import Constraint
@@ -27,6 +27,7 @@ from ec.runtime.logic_kernels import NEVER, SOONEST
 from ec.syntax.terms import Term
 
 UNSTARTED = -NEVER
+_MOST_MOMENTARY = 4
 _NOTHING: dict[int, Any] = {}
 
 
@@ -37,6 +38,13 @@ class _Watch(NamedTuple):
     wakes: list[Belief]
     cells: list[int]
     breaks: list[tuple[Constraint, bool]]  # each with whether it is a mistake, rather than evidence
+
+
+def _pieces(part: Part) -> list[Part]:
+    """The bits of momentary queries multiply a part's states, and it cannot be halved once it is running."""
+    if sum(not lasting for lasting in part.read.values()) <= _MOST_MOMENTARY:
+        return [part]
+    return [piece for half in part.halves() for piece in _pieces(half)]
 
 
 class Stepper:
@@ -54,7 +62,7 @@ class Stepper:
         self.agenda = Agenda(self.sources, timeline, [*self.stated, *self.answers.asked])
         with deep_recursion():
             shared = cache(Shared)
-            layouts = [lay_out(self.plan, part) for part in self.plan.parts]
+            layouts = [lay_out(self.plan, part) for whole in self.plan.parts for part in _pieces(whole)]
             self.beliefs = [Belief(layout, shared(layout.template), calendar.wall_clock) for layout in layouts]
             watches = self._watches()
         self.diagrams = list(dict.fromkeys(belief.shared for belief in self.beliefs))
@@ -215,13 +223,12 @@ class Stepper:
         awake = tuple([belief in self._awake for belief in self.beliefs]) if self._awake else ()
         beliefs = tuple([belief.snapshot() for belief in self.beliefs])
         memory, answers = self.logic.memory.tobytes(), self.answers.snapshot()
-        marks = self.origin, self.due, self._ahead, self._steps
+        marks = self.origin, self._ahead, self._steps
         return self.time, marks, tuple(self._breaking), awake, beliefs, memory, answers
 
     def restore(self, snapshot: tuple[Any, ...]) -> None:
-        self.time, (self.origin, self.due, self._ahead, self._steps), breaking, awake, beliefs, memory, answers = (
-            snapshot
-        )
+        self.time, (self.origin, self._ahead, self._steps), breaking, awake, beliefs, memory, answers = snapshot
+        self.due = UNSTARTED if self.time == UNSTARTED else self.agenda.after(self.time)
         self._breaking, self.logic.memory[:] = frozenset(breaking), memory
         self._awake = {belief: None for belief, is_awake in zip(self.beliefs, awake, strict=False) if is_awake}
         for belief, saved in zip(self.beliefs, beliefs, strict=True):

@@ -153,6 +153,12 @@ class Window:
             self._go_on(model, saved, UNSTARTED)
         self.model, self.examples, self.saved = model, examples, saved
 
+    def change_model(self, model: Model) -> None:
+        """For one of the same shape, which runs the window again at the next `run`."""
+        model.adopt(self.model.tables())
+        model.restore(self.saved[0])
+        self.model, self.saved = model, self.saved[:1]
+
     def undo(self) -> None:
         """Take back the rows added, and the time passed, since the last `publish`."""
         for time in reversed(self._added):

@@ -164,6 +164,12 @@ def test_local_stamps_through_the_repeated_hour():
     assert not monitor.counts["late"]
 
 
+def test_an_offset_that_changes_shows_the_zone():
+    monitor = ec.Monitor(ec.parse("holdsAt(night, T) :- timeOfDay(22:00, 6:00, T)."))
+    answers = monitor.push("2024-03-30T12:00+01:00", "e") + monitor.push("2024-03-31T12:00+02:00", "e")
+    assert [answer.time.isoformat() for answer in answers] == ["2024-03-30T22:00:00+01:00", "2024-03-31T06:00:00+02:00"]
+
+
 def test_impossible_evidence_is_reported_and_the_rest_goes_on(cli, written):
     events = "time,event,probability,evidence\n1,on(x),0.5,\n2,off(x),1,\n3,lamp,,true\n5,on(x),0.5,\n"
     result = cli("watch", written("k.pl", LAMP), "--format", "csv", input=events)

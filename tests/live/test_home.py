@@ -16,8 +16,6 @@ from ec.readers import read_log
 from ec.runtime import jit
 from fault.sensors import diagnose, inject, learn
 from fault.sensors.evidence import HELD, IDLE, MISSED, UNAVAILABLE
-from fault.sensors.recording import NEVER
-from fault.sensors.stages import _judge
 
 DAY = pd.Timedelta("1D")
 AGAINST = (MISSED, IDLE, HELD, UNAVAILABLE)
@@ -73,18 +71,12 @@ def assert_as_checked(log, rules, sensors, **options):
             ours |= {(fluent, time): level for time, level in raised[raised != raised.shift(fill_value=0)].items()}
     assert ours == theirs
     findings = diagnosis.findings[None]
-    _judge(
-        [(findings, set(findings.courses))], dict(diagnosis.learned.habits), diagnosis.setup
-    )  # with the final muting
-    # A recording is muted in rounds, which may leave a neighbour under suspicion once the culprit is cleared.
-    settled = min([NEVER, *(alarm.cleared for alarm in findings.alarms if alarm.sensor)])
     for name, (checks, _, faulty) in findings.courses.items():
         rows = live[live.fluent == f"faulty({name})"]
         ours = np.append(0, rows.probability)[
             np.searchsorted(findings.recording.clock.micros(rows.time), checks.time, "right")
         ]
         compared = np.isin(checks.what, AGAINST) & np.append(np.diff(checks.time) > 0, True)
-        compared &= checks.time < settled
         assert ours[compared] == pytest.approx(faulty[compared], abs=1e-9), name
     return diagnosis.alarms
 
@@ -182,6 +174,13 @@ def test_silence_raises_the_welfare_alarm_and_is_no_score(home, tmp_path):
     with HomeMonitor(rules, sensors, state=tmp_path) as monitor:
         states = {entity.name: entity.state for entity in monitor.entities()}
         assert monitor.recovered == monitor.advance(later) == []
+        # The readings of that day come after all.
+        for row in rows_of(home[2][len(log) :][lambda rest: rest.time < later - DAY / 2]):
+            monitor.add_reading(*row)
+        revised = ec.answer_table([*answers.itertuples(index=False), *monitor.finish()])
+    held = revised[revised.probability > 0]
+    assert held[held.fluent == "barthel(transfer)"].value.tolist() == ["3", "3"]
+    assert alarm.raised not in set(held.time)
     assert (states["welfare alarm"], states["Barthel transfer"]) == ("ON", None)
 
 

@@ -12,7 +12,7 @@ from live.streams import assert_same, until
 
 import ec
 from ec.live.broker import Broker
-from ec.live.listener import Listener
+from ec.live.listener import SETTLE_SECONDS, Listener
 
 ACTIVE = (
     "0.5::initiatedAt(active(S), T) :- happensAt(on(S), T).  0.5::terminatedAt(active(S), T) :- happensAt(off(S), T).\n"
@@ -127,6 +127,7 @@ def test_a_state_has_the_time_of_its_last_changed(mosquitto, tmp_path):
     then = datetime.now(UTC) - timedelta(minutes=2)
     mosquitto.start().publish(f"{HALL}/last_changed", "2024-01-01T00:00:00+00:00", retain=True)
     with listening(mosquitto, tmp_path):
+        time.sleep(1.5 * SETTLE_SECONDS)
         mosquitto.publish(f"{HALL}/state", "on")
         time.sleep(0.2)
         mosquitto.publish(f"{HALL}/last_changed", then.isoformat())
@@ -134,6 +135,16 @@ def test_a_state_has_the_time_of_its_last_changed(mosquitto, tmp_path):
         until(lambda: len(readings(tmp_path)) == 2)
     first, second = pd.to_datetime(journal(tmp_path).time)
     assert first == then < second - timedelta(minutes=1)
+
+
+def test_a_message_with_no_time_does_not_make_a_backlog_late(mosquitto, tmp_path):
+    with listening(mosquitto.start(), tmp_path):
+        pass
+    for minutes, closed in [(50, True), (40, False), (30, True)]:
+        mosquitto.publish("zigbee2mqtt/pir/availability", "online" if minutes == 40 else "offline")
+        mosquitto.publish(DOOR, {"contact": closed, "last_seen": round(time.time() - 60 * minutes) * 1000})
+    with listening(mosquitto, tmp_path):
+        until(lambda: len(readings(tmp_path)) == 6)
 
 
 def test_with_no_broker_the_sensors_are_unavailable(mosquitto, tmp_path, monkeypatch):
