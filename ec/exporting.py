@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ec import limits
+from ec.checker import read_problem
 from ec.compiler.certainty import Certainty
 from ec.compiler.ground import grounded
 from ec.compiler.grounder import initial_weight
@@ -15,7 +16,7 @@ from ec.compiler.statements import TRIGGER
 from ec.compiler.step import Step, Timer
 from ec.compiler.timeline import SECOND
 from ec.errors import InputError
-from ec.problem import Events, Problem, gather
+from ec.problem import Events, Problem
 from ec.prolog.solver import Solver, deep_recursion
 from ec.prolog.unification import NOW, resolve
 from ec.runtime.logic import simulate, true_moments
@@ -30,7 +31,7 @@ _CHANGES = {"start": "ec_start", "end": "ec_end", "timeout": "ec_timeout"}
 
 def export(knowledge: Knowledge, events: Events = None, **given: Any) -> str:
     """What `run` is given, as the text of one ProbLog program. On a wall-clock log, its times number the steps."""
-    problem = gather(knowledge, events, **given)
+    problem = read_problem(knowledge, events, **given)
     if len(problem.stream.timeline.starts) > 1:
         raise InputError("one ProbLog program can hold one episode", hint="export the rows of one episode")
     with deep_recursion():

@@ -1,7 +1,9 @@
 """Past these, a run is refused rather than left to fill the machine. docs/semantics.md lists them."""
 
+SYNTAX_ERRORS = 50  # in one file; after them, the rest is not read
 NESTING = 200  # depth of a term as written
 LIST_ITEMS = 5_000  # items in a list, and goals in a rule
+TERM_PARTS = 250_000  # names, numbers and variables in a goal or an answer
 CALL_DEPTH = 1_000  # calls inside one another
 CYCLE_ROUNDS = 500  # passes over a recursive rule that each find something new
 OPEN_FINDINGS = 12  # answers of one findall that are uncertain, or change with time

@@ -11,8 +11,9 @@ from ec.compiler.statements import Statements, sort_statements
 from ec.compiler.stream import Stream, make_stream
 from ec.compiler.timing import BUILT_IN
 from ec.episodes import read_recordings
+from ec.errors import InputError, Place
 from ec.prolog.solver import deep_recursion
-from ec.syntax.clauses import Clause, with_values
+from ec.syntax.clauses import CONNECTIVES, Clause, with_values
 from ec.syntax.parser import Source, parse_term
 from ec.syntax.program import Knowledge, Program, as_program, parse
 from ec.syntax.terms import Var, indicator, matches
@@ -59,6 +60,9 @@ def with_queries(program: Program, queries: list[str]) -> Program:
     for text in queries:
         goal = parse_term(text, "--query")
         goal = goal[1] if matches(goal, "query", 1) else goal
+        if indicator(goal) in CONNECTIVES:
+            hint = "give --query once for each; for a combination, write a holdsAt rule and ask about its fluent"
+            raise InputError(f"{text} is not one fluent or goal", Place("--query"), hint)
         if indicator(goal) not in defined and indicator(goal) not in BUILT_IN and type(goal) in (str, tuple):
             goal = ("holdsAt", goal if matches(goal, "=", 2) else ("=", goal, Var("V")), Var("T"))  # a fluent alone
         clauses.append(Clause((("query", with_values(goal)),), (), "true", Source("--query", text), 0, len(text)))

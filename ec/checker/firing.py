@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from itertools import combinations, islice
 from typing import NamedTuple
 
+import pandas as pd
+
 from ec.checker.catalogue import Catalogue, Subject, conditions
 from ec.checker.findings import Finding, is_bundled, line_of, warning
 from ec.checker.spelling import symbols
@@ -41,6 +43,13 @@ def _bound(goal: Term) -> Bound | None:
     return Bound(left, low, high)
 
 
+def _is_empty_period(goal: Term) -> bool:
+    if matches(goal, "during", 3) and type(goal[1]) is type(goal[2]) is str:
+        start, end = pd.to_datetime(list(goal[1:3]), format="ISO8601", utc=True, errors="coerce")
+        return bool(start >= end)
+    return matches(goal, "timeOfDay", 3) and is_ground(goal[1]) and goal[1] == goal[2]
+
+
 def conflict(goals: list[Term], several_values: set[tuple[str, int]]) -> tuple[Term, ...]:
     """One or two of the conditions that cannot be met together, or none."""
     present = set(goals)
@@ -48,6 +57,8 @@ def conflict(goals: list[Term], several_values: set[tuple[str, int]]) -> tuple[T
     for goal in goals:
         if matches(goal, "\\+", 1) and goal[1] in present:
             return goal[1], goal
+        if _is_empty_period(goal):
+            return (goal,)
         if matches(goal, "holdsAt", 2) and matches(goal[1], "=", 2) and indicator(goal[1][1]) not in several_values:
             by_fluent[goal[1][1], goal[2]].append(goal)
         elif bound := _bound(goal):
@@ -70,11 +81,22 @@ def contradictions(catalogue: Catalogue) -> Iterator[Finding]:
         if goals := conflict(operands(clause.body, ","), catalogue.derived_fluents):
             what = " and ".join(map(show, goals)) + (" is never true" if len(goals) == 1 else " exclude each other")
             hint = "for 'either', write ';' between them" if len(goals) == 2 else "correct the comparison"
+            hint = (
+                "it runs from the first time up to, not including, the second" if _is_empty_period(goals[0]) else hint
+            )
             yield warning("never-fires", f"this rule can never fire: {what}", clause, hint)
         elif any(weight == 0 for weight in clause.weights) and len(clause.weights) == 1:
             yield warning(
                 "never-fires", "this rule can never fire: its probability is 0", clause, "raise it, or delete it"
             )
+
+
+def negated_fluents(catalogue: Catalogue) -> Iterator[Finding]:
+    """`initiatedAt(not f, T)` begins a fluent that is called `not f`."""
+    for (kind, term), clauses in catalogue.supplied.items():
+        if kind == "fluent" and clauses and matches(term, "=", 2) and matches(term[1], "\\+", 1):
+            hint = "end a fluent with terminatedAt; it does not hold until something begins it"
+            yield warning("unknown-fluent", f"this does not make {show(term[1][1])} false", clauses[0], hint)
 
 
 def circular_needs(catalogue: Catalogue, lost: set[str]) -> Iterator[Finding]:

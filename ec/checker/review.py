@@ -15,8 +15,9 @@ from ec.checker.catalogue import Catalogue, conditions
 from ec.checker.cycles import negative_cycles
 from ec.checker.expectations import read_expectations, unmet
 from ec.checker.findings import Finding, as_table, refused, to_report
-from ec.checker.firing import circular_needs, contradictions, rival_values
+from ec.checker.firing import circular_needs, contradictions, negated_fluents, rival_values
 from ec.checker.names import Names
+from ec.checker.observations import empty_observations
 from ec.checker.variables import Variables
 from ec.checker.weights import invalid_weights, repeated_chances
 from ec.compiler.statements import sort_statements
@@ -33,7 +34,7 @@ from ec.syntax.terms import Var, matches
 logger = logging.getLogger(__name__)
 
 MOST_REFUSALS = 20  # the engine stops at its first, so it is asked again without that clause
-MOST_WARNINGS = 10  # that a run prints
+MOST_PRINTED = 10  # warnings, and errors, that a run prints
 _NEEDS_STAMPS = ("dates and times", "is not a duration")
 
 
@@ -94,15 +95,22 @@ def checked(knowledge: Knowledge, events: Events = None, **given: Any) -> Proble
         findings, _, problem = _read(knowledge, events, given)
     findings = to_report(findings)
     warnings, errors = ([each for each in findings if each.is_error == wanted] for wanted in (False, True))
-    for finding in warnings[:MOST_WARNINGS]:
+    for finding in warnings[:MOST_PRINTED]:
         logger.warning(finding)
-    if len(warnings) > MOST_WARNINGS:
-        logger.warning(f"... and {len(warnings) - MOST_WARNINGS} more warnings, which ec check lists.")
-    for finding in errors[:-1]:
-        logger.error(finding)
+    if len(warnings) > MOST_PRINTED:
+        logger.warning(f"... and {len(warnings) - MOST_PRINTED} more warnings, which ec check lists.")
     if errors or problem is None:
-        raise InputError(errors[-1].message, errors[-1].place, errors[-1].hint)
+        *first, last = errors[:MOST_PRINTED]
+        for finding in first:
+            logger.error(finding)
+        more = "\n... and more errors, which ec check lists." * (len(errors) > MOST_PRINTED)
+        raise InputError(last.message, last.place, last.hint + more)
     return problem
+
+
+def read_problem(knowledge: Knowledge, events: Events = None, *, warn: bool = False, **given: Any) -> Problem:
+    """What a run is given; with `warn`, checked first, as every command does."""
+    return checked(knowledge, events, **given) if warn else gather(knowledge, events, **given)
 
 
 def _read(knowledge: Knowledge, events: Events, given: dict[str, Any]) -> tuple[list[Finding], Program, Problem | None]:
@@ -132,7 +140,10 @@ def _read(knowledge: Knowledge, events: Events, given: dict[str, Any]) -> tuple[
         Variables(catalogue).findings(),
         contradictions(catalogue),
         rival_values(catalogue),
+        negated_fluents(catalogue),
     ]
+    if problem and not unreadable:
+        checks += [empty_observations(catalogue, problem.stream), _early_until(problem, given.get("until"))]
     if problem or events is None:
         checks.append(Names(catalogue, lost, ", ".join(files[:3]) or "events").findings())
         checks.append(circular_needs(catalogue, lost))
@@ -140,6 +151,13 @@ def _read(knowledge: Knowledge, events: Events, given: dict[str, Any]) -> tuple[
         with suppress(RecursionError, Refusal):  # a term that holds itself, or is past a limit: the engine says so
             findings += found
     return findings, catalogue.program, problem
+
+
+def _early_until(problem: Problem, until: Any) -> Iterator[Finding]:
+    stream = problem.stream
+    if until is not None and stream.timeline.calendar.typed(until, "--until") < stream.reported_until.min() - 1:
+        message = "the events go on after this time, so it has no effect"
+        yield Finding("warning", "input", message, Place("--until"), "it makes a run longer, never shorter")
 
 
 def _unweighed(clause: Clause) -> Clause:

@@ -8,10 +8,12 @@ from functools import cached_property
 from ec.checker.catalogue import ASKING, Catalogue, conditions
 from ec.checker.findings import Finding, warning
 from ec.checker.spelling import is_slip
+from ec.compiler.columns import WEEKDAYS
 from ec.syntax.clauses import Clause
-from ec.syntax.terms import Term, Var, indicator, leaves, matches, quote, show, variables
+from ec.syntax.terms import Term, Var, indicator, leaves, matches, operands, quote, show, variables
 
 _SENSOR_ID = re.compile(r"[A-Z]+_?(0\d+|\d{3,})")
+_TESTS = {("\\+", 1), ("\\=", 2), ("==", 2), ("\\==", 2)}
 _TIMED_FACTS = {("holdsAt", 2), ("happensAt", 2), ("initiatedAt", 2), ("terminatedAt", 2)}
 
 
@@ -27,15 +29,15 @@ class Variables:
             )
             if counts:
                 found = list(self._meant_as_names(clause, counts))
-                yield from (
-                    found or self._cut_short(before, clause) or self._other_times(clause) or self._loose(clause, counts)
-                )
+                found = found or self._cut_short(before, clause) or self._other_times(clause)
+                yield from found or self._tested_early(clause) or self._loose(clause, counts)
             before = clause
 
     @cached_property
     def _atoms(self) -> dict[tuple[str, int], dict[str, str]]:
         """The names that stand at each argument of each event, fluent and fact, by their small letters."""
         found: dict[tuple[str, int], dict[str, str]] = defaultdict(dict)
+        found["weekday", 1] = {day: day for day in WEEKDAYS}
         for _, term in self.catalogue.supplied:
             for spot, leaf in _spots(term):
                 if type(leaf) is str:
@@ -87,6 +89,23 @@ class Variables:
             for goal, time in timed
             if time != timed[0][1]
         ][:1]
+
+    def _tested_early(self, clause: Clause) -> list[Finding]:
+        """In `S \\= door, happensAt(on(S), T)`, S could still be anything when it is tested."""
+        head = clause.heads[0]
+        # The caller of a helper may give its arguments; fluents and events are also asked for with none given.
+        known = {self.timing.time_of(head)} if indicator(head) in _TIMED_FACTS else set(variables(("", *clause.heads)))
+        tested: set[Var] = set()
+        for goal in operands(clause.body, ","):
+            new = [variable for variable in variables(goal) if variable not in known]
+            if indicator(goal) in _TESTS:
+                tested.update(new)
+            elif early := [variable for variable in new if variable in tested]:
+                message = f"{early[0].name} is tested before it has a value"
+                return [warning("variable", message, clause, "put the goal that gives it a value first", early[0])]
+            else:
+                known.update(new)
+        return []
 
     def _loose(self, clause: Clause, counts: Counter[Var]) -> list[Finding]:
         """A variable that is used once, where it must have a value or looks like another."""

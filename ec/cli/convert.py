@@ -32,9 +32,6 @@ def convert(
     from ec import readers
     from ec.cli.output import write_table
 
-    for target in filter(None, (out, unusable)):
-        if target.is_file() and any(source and source.is_file() and source.samefile(target) for source in (*log, home)):
-            raise click.UsageError(f"{target} is one of the files to read; write to another")
     conversion = readers.convert(log, home=home, tz=tz, strict=strict)
     write_table(conversion.table, table_format, out)
     if unusable:

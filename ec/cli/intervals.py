@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ec.cli import options
-from ec.cli.run import until
+from ec.cli.run import run_options
 
 
 @click.command()
@@ -25,14 +25,7 @@ from ec.cli.run import until
 @click.option("--between", nargs=2, metavar="START END", help="Report on this interval instead of finding any.")
 @click.option("--mode", type=click.Choice(["smooth", "filter"]), default="smooth", show_default=True)
 @click.option("--means-only", is_flag=True, help="Leave out the columns throughout and sometime, to save time.")
-@options.extra_knowledge
-@options.separate
-@options.home
-@options.tz
-@options.strict
-@until
-@options.table_format
-@options.out
+@run_options
 def intervals(
     knowledge: Path, extra_knowledge: tuple[Path, ...], table_format: str | None, out: Path | None, **given: Any
 ) -> None:
@@ -40,4 +33,4 @@ def intervals(
     import ec
     from ec.cli.output import write_table
 
-    write_table(ec.intervals([knowledge, *extra_knowledge], **given), table_format, out)
+    write_table(ec.intervals([knowledge, *extra_knowledge], warn=True, **given), table_format, out)

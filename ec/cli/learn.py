@@ -33,7 +33,7 @@ def learn(knowledge: Path, extra_knowledge: tuple[Path, ...], table_format: str 
     import ec
     from ec.cli.output import write_table
 
-    table = ec.learn([knowledge, *extra_knowledge], **given)
+    table = ec.learn([knowledge, *extra_knowledge], warn=True, **given)
     write_table(table, table_format)
     summary = f"Log-likelihood {table.attrs['log_likelihood']:.6g} after {table.attrs['iterations']} iterations."
     saved = f"Wrote {given['out']}." if given["out"] else "Add --out LEARNED.pl to keep the weights."

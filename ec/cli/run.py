@@ -47,7 +47,11 @@ def run(
         if plot.suffix.lower() not in FORMATS:
             raise click.BadParameter(f"end its name in {', '.join(FORMATS)}", param_hint="--plot")
     problem = checked([knowledge, *extra_knowledge], **given)
-    write_table(answer(problem, mode), table_format, out)
+    table = answer(problem, mode)
+    write_table(table, table_format, out)
+    if table.empty:
+        cause = "ec explain says why" if problem.stream.rows else "there are no events; name their file after the .pl"
+        click.echo(f"No query is ever above probability 0: {cause}.", err=True)
     if plot:
         save(draw(problem, mode), plot)
 
@@ -67,4 +71,4 @@ def export(knowledge: Path, extra_knowledge: tuple[Path, ...], out: Path | None,
     import ec
     from ec.cli.output import write_text
 
-    write_text(ec.export([knowledge, *extra_knowledge], **given), out)
+    write_text(ec.export([knowledge, *extra_knowledge], warn=True, **given), out)

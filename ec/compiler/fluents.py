@@ -128,6 +128,10 @@ class Fluents(Grounder):
                 raise Refusal("a variable in the fluent of this rule has no value", "bind it in the body")
             require_values(answer[1])
             self.initiated_by[answer[1]] = clause
+        elif key in (("expires", 2), ("expires", 3)) and holds != FALSE:  # refuses, here where the clause is known
+            self.duration(answer[2])
+            if answer[3:] not in ((), ("renewed",)):
+                raise Refusal("the third argument of expires can only be renewed", "write renewed, or leave it out")
         if self.timeline.stride == 1 or key not in _EFFECTS or holds == FALSE:
             return holds
         trigger = self._trigger(holds)
@@ -228,8 +232,6 @@ class Fluents(Grounder):
         for kept, state in self._kept(value) if declarations else []:
             for goal in declarations:
                 for bindings, holds in self.solve((goal[0], kept, *goal[2:]), {}, state):
-                    if len(goal) == 4 and resolve(kind, bindings) != "renewed":
-                        raise Refusal("the third argument of expires can only be renewed")
                     due = self._timer(kept, self.duration(resolve(duration, bindings)), len(goal) == 4)
                     found[kept].append(self.circuit.both(holds, due))
         return [(kept, self.circuit.any_of(ways)) for kept, ways in found.items()]

@@ -80,6 +80,8 @@ class Grounder(Solver):
         return self.columns.marks(DAY, clock_time(event[1]))
 
     def duration(self, term: Term) -> int:
+        if type(term) is str or matches(term, ":", 2):
+            raise Refusal(f"{show(term)} is not a length of time", "write it like 90 min, with no quotes", term)
         seconds = evaluate(term)
         require_values(seconds)
         return self.timeline.calendar.duration(seconds)

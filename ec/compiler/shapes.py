@@ -14,13 +14,20 @@ from ec.errors import InputError, Place
 from ec.prolog.unification import NOW, resolve
 from ec.syntax.clauses import valued
 from ec.syntax.parser import parse_term
-from ec.syntax.terms import Term, Var, matches, variables
+from ec.syntax.terms import Term, Var, indicator, matches, variables
 
 _QUOTED_OR_NUMBER = re.compile(
     r"""('(?:[^'\\\0]|\\.)*+'|"(?:[^"\\\0]|\\.)*+")"""
     r"|(?<=[(,=\[])\s*+(-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)(?=\s*(?:[,)\]\0]|\Z))"
 )
 _NUMBER = "_Number"
+# What belongs in a knowledge file, and would pass for an event of that name in a table.
+_NOT_EVENTS = {
+    ("happensAt", 2): "name just the event; its time is in the time column",
+    ("holdsAt", 2): "name just the fluent, as in f=true; its time is in the time column",
+    ("::", 2): "give the probability in a probability column",
+    ("\\+", 1): "to say that it is not so, write false in an evidence column",
+}
 
 
 @dataclass(eq=False)
@@ -89,6 +96,8 @@ def by_shape(
         except InputError as error:
             message = f"cannot read the event {texts[codes[rows[0]]]}: {error.message}"
             raise InputError(message, place_of(rows[0]), error.hint or "put a name with spaces in quotes") from None
+        if hint := _NOT_EVENTS.get(indicator(term)):
+            raise InputError(f"{texts[codes[rows[0]]]} is not an event", place_of(rows[0]), hint)
         goal = as_goal(term)
         renamed: dict[Var, Var] = {}
         shape = Shape(resolve(goal, {}, renamed), tuple(renamed.values()))

@@ -97,8 +97,7 @@ def make_stream(
 
     first, reported = _extent(tables, calendar, 1 if episodes is None else len(episodes), list(query_times.values()))
     if until is not None:
-        until = int(until) if isinstance(until, str) and until.isdecimal() else until
-        reported = np.maximum(reported, _numbers(calendar, [until], partial(Place, "--until")))
+        reported = np.maximum(reported, calendar.typed(until, "--until"))
     substeps = max((int(table.rows["substep"].max()) + 1 for table in tables if "substep" in table.rows), default=1)
     last = np.maximum(reported, max(query_times.values(), default=reported.min()))
     stream = Stream(Timeline(calendar, episodes, first, last, substeps), reported, query_times)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ec import limits
-from ec.errors import InputError
+from ec.errors import InputError, Place
 from ec.prolog.unification import Refusal
 
 SECOND = 1_000_000
@@ -40,8 +40,17 @@ class Calendar:
         times = pd.Series(times)
         if times.empty or pd.api.types.is_numeric_dtype(times) != self.wall_clock:
             return self._stamps(times) if self.wall_clock and len(times) else self._ticks(times)
-        ours, theirs = ("stamps", "a number") if self.wall_clock else ("integers", "a stamp")
+        ours, theirs = ("stamps", "a number") if self.wall_clock else ("integers", "not one")
         raise Refusal(f"the times of this run are {ours}, but {times.iloc[0]} is {theirs}", "use one kind of time")
+
+    def typed(self, time: Any, option: str) -> int:
+        """The time that was given for an option, on our scale."""
+        if isinstance(time, str) and time.removeprefix("-").isdecimal():
+            time = int(time)
+        try:
+            return int(self.numbers([time])[0])
+        except Refusal as refusal:
+            raise InputError(refusal.message, Place(option), refusal.hint) from None
 
     @staticmethod
     def _ticks(times: pd.Series) -> np.ndarray:

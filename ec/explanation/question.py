@@ -1,6 +1,6 @@
 """From a query to its explanation: settling the episode, the time and the instance that it is about."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ec import readers
-from ec.checker import checked
+from ec.checker import read_problem
 from ec.compiler.shapes import Shape
 from ec.compiler.step import Answer
 from ec.compiler.stream import Stream, make_stream
@@ -19,7 +19,7 @@ from ec.explanation.probe import Probe, last_true, value_at
 from ec.explanation.report import Explanation
 from ec.explanation.wording import chance, name, when
 from ec.inference import answer
-from ec.problem import Events, Problem, gather
+from ec.problem import Events, Problem
 from ec.prolog.circuit import FALSE
 from ec.prolog.solver import deep_recursion
 from ec.prolog.unification import NOW, NeedsValues, Refusal
@@ -59,8 +59,8 @@ def explain(
     if mode not in ("smooth", "filter"):
         raise InputError(f"there is no explanation in mode {mode}", hint="the modes are smooth and filter")
     given = {"likelihoods": likelihoods, "tz": tz, "until": until}
-    read: Callable[..., Problem] = checked if warn else gather
-    problem = read(knowledge, events, queries=[query], home=home, strict=strict, separate=separate, **given)
+    reading = {"home": home, "strict": strict, "separate": separate}
+    problem = read_problem(knowledge, events, warn=warn, queries=[query], **reading, **given)
     with deep_recursion():
         question = _Question(problem, at, mode, **given)
         question.settle_episode(episode)
@@ -76,6 +76,8 @@ class _Question:
             if type(self.query.time) is not Var:
                 raise InputError("this query has a time of its own, or none at all", Place("--at"), "leave --at out")
             at = int(at) if isinstance(at, str) and at.removeprefix("-").isdecimal() else at
+            if problem.tables:
+                problem.stream.timeline.calendar.typed(at, "--at")  # refuses it, by the option's name
             self.query = self.query._replace(time=at)
             self._lay_out(problem.tables)
         self.statements = replace(problem.statements, queries=[self.query])

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ec import readers
+from ec.checker import read_problem
 from ec.episodes import listed
 from ec.errors import InputError, Place, describe
 from ec.learning.em import MOST_JUDGED, Judgement, Maximiser, touched
@@ -16,7 +17,7 @@ from ec.learning.examples import look_separate
 from ec.learning.expectation import Expectation
 from ec.learning.rewrite import Edit, edited, rounded, save, weight_edits
 from ec.learning.weights import Weights
-from ec.problem import Events, gather
+from ec.problem import Events
 from ec.syntax.parser import Source
 from ec.syntax.program import Knowledge, Program, as_program
 from ec.syntax.terms import show
@@ -61,11 +62,13 @@ def learn(
     tz: str | None = None,
     until: Any = None,
     strict: bool = False,
+    warn: bool = False,
 ) -> pd.DataFrame:
     """The likeliest value of each t(...) weight, as `file, line, conclusion, start, weight, error, status`.
 
     `out` gets the knowledge file with the weights filled in. `prior` counts each starting weight as that many cases.
     `attrs` has that file's `text`, the `log_likelihood`, the number of `iterations` and whether they `settled`.
+    With `warn`, the checker's findings are logged first.
     """
     if not 0 <= prior < np.inf or iterations < 1:
         raise InputError("the prior is a number of cases from 0 up, and there is at least one iteration")
@@ -79,7 +82,9 @@ def learn(
     started = weights.started(program)
     reading: dict[str, Any] = {"home": home, "tz": tz, "strict": strict}
     separate = look_separate(started, events, **reading) if separate is None else separate
-    problem = gather(started, events, separate=separate, likelihoods=likelihoods, until=until, **reading)
+    problem = read_problem(
+        started, events, warn=warn, separate=separate, likelihoods=likelihoods, until=until, **reading
+    )
     expect = Expectation(problem, weights)
     if not expect.has_evidence:
         hint = "mark the rows that were observed with true or false in an evidence column, or write evidence(...)"

@@ -67,7 +67,8 @@ class Control(ABC):
         """The ways in which a goal succeeds, given that the literal `holds` does."""
         goal = walk(goal, bindings)
         if type(goal) not in (tuple, str):
-            raise Refusal(f"{show(goal)} is not a goal", "a name starts with a small letter", goal)
+            hint = "a name starts with a small letter" if type(goal) is Var else "write a decimal with a point: 21.5"
+            raise Refusal(f"{show(goal)} is not a goal", hint, goal)
         return self.handlers.get(indicator(goal), self.call)(goal, bindings, holds)
 
     def compare(self, comparison: str, left: Term, right: Term) -> int:

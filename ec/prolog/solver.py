@@ -16,10 +16,11 @@ from ec.prolog.index import Index
 from ec.prolog.unification import Bindings, Refusal, resolve, unify
 from ec.syntax.clauses import Clause
 from ec.syntax.program import library
-from ec.syntax.terms import NIL, Term, Var, indicator, is_ground, leaves, list_items, show
+from ec.syntax.terms import NIL, Term, Var, indicator, is_ground, list_items, show
 
 Answers = dict[Term, int]
 _DONE = sys.maxsize
+_USUAL_SIZE = 12  # parts of an answer that one inference pays for
 
 
 @dataclass(slots=True)
@@ -53,6 +54,7 @@ class Solver(Control):
         self.tables: dict[Term, _Table] = {}
         self.stack = [_Table(None)]
         self.unfinished: list[_Table] = []
+        self.repeating = 0  # open calls that are on a later pass over their cycle
         self.collecting: list[Term] | None = None  # inside findall, the calls being solved without a table
 
     def certain_answers(self, goal: Term) -> list[Term]:
@@ -132,7 +134,9 @@ class Solver(Control):
             # While it is open, whoever reads this table waits for it; it waits for what it reads itself.
             table.waits_for = depth
             frame = self.stack[-1] = _Table(table.goal)
+            self.repeating += rounds > 0
             self._store(table, find(table.goal))
+            self.repeating -= rounds > 0
             table.volatile |= frame.volatile
             if frame.waits_for < depth:
                 table.waits_for = frame.waits_for
@@ -149,7 +153,7 @@ class Solver(Control):
                 member.volatile |= table.volatile
             if done:
                 break
-            self.spend(sum(1 for answers in now for answer in answers for _ in leaves(answer)))  # terms may be growing
+            self.spend(sum(map(len, now)))
             if rounds - settled_rounds > limits.CYCLE_ROUNDS:
                 refusal = Refusal(f"this rule still finds new answers after {limits.CYCLE_ROUNDS} passes", ENDLESS)
                 raise located(refusal, frame.clause) if frame.clause else refusal
@@ -179,6 +183,7 @@ class Solver(Control):
                 )
             return []
         found = []
+        _checked_size(goal)
         for head, (clause, number) in rules.candidates(goal):
             if not (matched := self.match(head, goal, {}, TRUE)):
                 continue
@@ -190,6 +195,8 @@ class Solver(Control):
                     solutions = self.solve(clause.body, *matched[0])
                 for bindings, holds in solutions:
                     answer = resolve(goal, bindings, {})
+                    if (size := _checked_size(answer)) > _USUAL_SIZE and self.repeating:  # terms may be growing
+                        self.spend(size - _USUAL_SIZE)
                     found.append((answer, self.derived(clause, answer, holds)))
             except (Refusal, RecursionError) as refusal:
                 raise located(refusal, clause) from None
@@ -244,7 +251,8 @@ class Solver(Control):
     def abandon(self) -> None:
         """Drop the calls that an error left open."""
         self.tables = {goal: table for goal, table in self.tables.items() if table.waits_for == _DONE}
-        self.stack, self.unfinished, self.collecting, self.inferences = self.stack[:1], [], None, 0
+        self.stack, self.unfinished, self.collecting = self.stack[:1], [], None
+        self.inferences = self.repeating = 0
 
     def match(self, left: Term, right: Term, bindings: Bindings, holds: int) -> Solutions:
         extended = bindings.copy()
@@ -278,6 +286,16 @@ class _Renaming(dict[Var, Term]):
         self[variable] = fresh = Var()
         self.new.add(fresh)
         return fresh
+
+
+def _checked_size(term: Term) -> int:
+    parts = [term]
+    for part in parts:
+        if type(part) is tuple:
+            parts += part
+    if len(parts) > limits.TERM_PARTS:
+        raise Refusal(f"a term here grows to more than {limits.TERM_PARTS:,} parts", ENDLESS)
+    return len(parts)
 
 
 def _open_conditions(tables: list[Answers]) -> int:

@@ -117,11 +117,14 @@ def _rows(sheet: Sheet, tz: str | None) -> pd.DataFrame:
     sheet.found = {name: typed for name, typed in sheet.found.items() if typed not in payloads}
     _mention_unused(sheet, payloads)
     for name in filter(sheet.__contains__, OPTIONAL):
-        columns[name] = sheet.flags(name) if name == "evidence" else sheet.numbers(name, percent=name == "probability")
+        read = {"evidence": sheet.flags, "probability": sheet.shares}.get(name, sheet.numbers)
+        columns[name] = read(name)
     for name in payloads:
         columns[name] = sheet[name].array if sheet[name].dtype.kind == "i" else sheet.numbers(name)
 
     sheet.lenient = False  # a number out of range is a mistake, not damage
+    if columns["time"].dtype.kind == "i":
+        sheet.reject(columns["time"] < 0, "is not a time: whole numbers count from 0", "time")
     if "probability" in columns:
         outside = (columns["probability"] < 0) | (columns["probability"] > 1)
         sheet.reject(outside, "is not a probability, which lies between 0 and 1", "probability")

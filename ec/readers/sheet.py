@@ -127,6 +127,16 @@ class Sheet:
         self.reject(spread(bad, cells, False), f"is not a number, in column {name}", name)
         return spread(np.where(shares, numbers / 100, numbers), cells, np.nan)
 
+    def shares(self, name: str) -> np.ndarray:
+        """Numbers that may be percentages: by a sign on each, or by one in the column's name."""
+        numbers = self.numbers(name, percent=True)
+        if not re.search(r"(?i)%|per ?cent", self.found[name]) or self[name].astype("str").str.contains("%").any():
+            return numbers
+        if (numbers <= 1).any() and not (numbers > 1).any():
+            message = f"the column {self.found[name]!r} is named as a percentage, but no number in it is above 1"
+            raise InputError(message, Place(self.file), "call it probability, or write % after each number")
+        return numbers / 100
+
     def times(self, name: str = "time", tz: str | None = None, day_first: bool | None = None) -> pd.Index:
         """Whole numbers, or timestamps in microseconds. A `date` column goes with the times of day beside it."""
         return self.time_columns([name], tz, day_first)[0]

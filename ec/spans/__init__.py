@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from ec import readers
+from ec.checker import read_problem
 from ec.compiler.step import Step
 from ec.compiler.timeline import Calendar
 from ec.errors import InputError, Place, describe
 from ec.inference import Compiled
-from ec.problem import Events, Problem, gather
-from ec.prolog.unification import Refusal
+from ec.problem import Events, Problem
 from ec.runtime.rows import names
 from ec.spans.axis import Axis
 from ec.spans.history import histories
@@ -43,14 +43,14 @@ def intervals(
     """When the queries held, as `[episode,] start, end, fluent, value, probability, throughout, sometime, open`.
 
     An interval runs from `start` up to `end`, and `probability` is its mean. `between` is an interval of your own to
-    report on instead. `given` is as for `run`.
+    report on instead. `given` is as for `run`, and `warn=True` logs the checker's findings first.
     """
     if method not in METHODS or mode not in ("smooth", "filter"):
         hint = f"the methods are {', '.join(METHODS)}; the modes are smooth and filter"
         raise InputError(f"there is no {f'mode {mode}' if method in METHODS else f'method {method}'}", hint=hint)
     if not 0 < threshold <= 1:
         raise InputError(f"the threshold is a probability above 0, not {threshold:g}")
-    problem = _asking(gather(knowledge, events, queries=queries, **given), only_given=bool(queries))
+    problem = _asking(read_problem(knowledge, events, queries=queries, **given), only_given=bool(queries))
     calendar = problem.stream.timeline.calendar
     if method == "piec-all" and calendar.wall_clock:
         raise InputError("on a log with dates and times, overlapping intervals have no end", hint="use --method piec")
@@ -81,10 +81,7 @@ def _asking(problem: Problem, only_given: bool) -> Problem:
 
 
 def _times(calendar: Calendar, between: tuple[Any, Any]) -> tuple[int, int]:
-    try:
-        start, end = (int(calendar.numbers([int(t) if str(t).isdecimal() else t])[0]) for t in between)
-    except Refusal as refusal:
-        raise InputError(refusal.message, Place("--between"), refusal.hint) from None
+    start, end = (calendar.typed(time, "--between") for time in between)
     if start >= end:
         raise InputError("an interval ends after it starts", Place("--between"))
     return start, end

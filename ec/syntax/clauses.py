@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ec.errors import InputError, Place
+from ec.syntax.hints import with_hint
 from ec.syntax.parser import TOKEN, Sentence, Source
 from ec.syntax.terms import INFIX, Term, Var, indicator, is_number, matches, operands, show, variables
 
@@ -92,5 +93,5 @@ def make_clause(sentence: Sentence, source: Source) -> Clause:
     for head in heads:
         if type(head) is Var or is_number(head) or indicator(head)[0] in (*INFIX, "\\+"):
             hint = "a clause starts with one name, such as initiatedAt(...), and ends with a full stop"
-            raise InputError(f"{show(head)} cannot be the conclusion of a clause", clause.place(), hint)
+            raise with_hint(InputError(f"{show(head)} cannot be the conclusion of a clause", clause.place(), hint))
     return clause

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ec import limits
 from ec.errors import InputError, Place
+from ec.syntax.hints import with_hint
 from ec.syntax.terms import INFIX, NIL, PREFIX, Term, Var, make_list
 
 SECONDS = {
@@ -67,7 +68,8 @@ class Sentence(NamedTuple):
 def sentences(source: Source, problems: list[InputError] | None = None) -> Iterator[Sentence]:
     """Each clause of a file. Given `problems`, errors go there and reading goes on with the next clause."""
     reader = _Reader(source)
-    while reader.kind != "end":
+    errors = 0
+    while reader.kind != "end" and errors < limits.SYNTAX_ERRORS:
         start = reader.start
         try:
             yield Sentence(reader.clause(), start, reader.last_end)
@@ -75,6 +77,7 @@ def sentences(source: Source, problems: list[InputError] | None = None) -> Itera
             if problems is None:
                 raise
             problems.append(problem)
+            errors += 1
             reader.skip_clause(start)
 
 
@@ -113,7 +116,7 @@ class _Reader:
         if self.text != ".":
             if self.kind == "end" or self.on_new_line():
                 hint = "end each clause with '.', and put ',' between the conditions of a rule"
-                raise InputError("missing full stop or comma", self.source.place(self.last_end), hint)
+                raise with_hint(InputError("missing full stop or comma", self.source.place(self.last_end), hint))
             raise self.unexpected("',' or a full stop")
         self.advance()
         return term
@@ -121,7 +124,7 @@ class _Reader:
     def skip_clause(self, start: int) -> None:
         """Go on after the next full stop, or at the next line that starts in the first column."""
         while self.kind != "end" and not (self.start > start and self.source.text[self.start - 1] == "\n"):
-            stop = self.text == "."
+            stop = self.text == "." and not self.source.text[self.end : self.end + 1].isalnum()
             self.advance()
             if stop:
                 return
@@ -138,14 +141,8 @@ class _Reader:
         if self.kind == "stray" and self.text in "'\"":
             return self.error("this quote is never closed")
         found = "the end of the text" if self.kind == "end" else f"'{self.text}'"
-        hint = {"<=": "write =< for 'at most'", "!": "there is no cut; use not, or \\= for 'differs'"}.get(
-            self.text, ""
-        )
-        if self.text == "(":
-            hint = "leave no space between a name and its '('"
-        elif self.kind == "stray" or (self.text == "." and self.source.text[self.end : self.end + 1].isalpha()):
-            hint = "put a name with such signs in single quotes"
-        return self.error(f"expected {wanted}, found {found}", hint)
+        hint = "put a name with such signs in single quotes" if self.kind == "stray" else ""
+        return with_hint(self.error(f"expected {wanted}, found {found}", hint))
 
     def expect(self, sign: str, wanted: str) -> None:
         if self.text != sign:
@@ -174,7 +171,7 @@ class _Reader:
     def nested(self, limit: int) -> Term:
         self.depth += 1
         if self.depth > limits.NESTING:
-            raise self.error(f"terms may be nested at most {limits.NESTING} deep")
+            raise self.error(f"terms may be nested at most {limits.NESTING} deep", "name the inner parts in facts")
         term = self.term(limit)
         self.depth -= 1
         return term

@@ -15,6 +15,7 @@ from ec.syntax.terms import Term, Var, indicator, matches, operands, show
 
 BUNDLED = Path(knowledge.__file__).parent
 LIBRARIES = ("lists", "apply")  # always loaded
+TABLES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet", ".gz", ".db")
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,9 @@ class _Loader:
         return sum((part if isinstance(part, Program) else self.load(Path(part)) for part in parts), Program())
 
     def load(self, path: Path) -> Program:
+        if path.suffix.lower() in TABLES:
+            hint = "name the .pl file first, then the events"
+            raise InputError("this is a table, not a knowledge file", Place(str(path)), hint)
         if path.is_relative_to(BUNDLED):
             path = self.replacements.get(path.name, path)
         if path.resolve() in self.seen:

@@ -37,7 +37,7 @@ def test_convert_strict_writes_nothing(cli, write, tmp_path):
 
 def test_convert_never_replaces_its_input(cli, write):
     path = write(LOG)
-    assert cli("convert", path, "--out", path).exit_code == 2
+    assert cli("convert", path, "--out", path).exit_code == 1
     assert path.read_text() == LOG
 
 
