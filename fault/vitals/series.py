@@ -28,9 +28,14 @@ def recent_median(values: np.ndarray, readings: int) -> np.ndarray:
     return result
 
 
+def ratio(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """A negative number counts as next to nothing."""
+    return np.maximum(values, 1e-6) / np.maximum(reference, 1e-6)
+
+
 def log_ratio(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """Near 0, the fraction by which `values` exceed `reference`; a halving is as large as a doubling."""
-    return np.log(np.maximum(values, 1e-6) / np.maximum(reference, 1e-6))
+    return np.log(ratio(values, reference))
 
 
 def without_wander(gaps: np.ndarray, wander: float, readings: int) -> np.ndarray:

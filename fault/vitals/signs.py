@@ -4,26 +4,45 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 import ec
 from fault.vitals.facts import number
 from fault.vitals.model import Readings, Regression, groups_of
-from fault.vitals.series import latest, log_ratio, recent_median, without_wander
+from fault.vitals.series import latest, log_ratio, ratio, recent_median, without_wander
 
+VARIABLES = ("X", "Y")
 STILL = 0.005  # moves smaller than this fraction are too small to compare
 
 
 class Events(NamedTuple):
-    """One term, at the rows where `happens` is true, with a column of numbers for each of its variables."""
+    """One term at some rows, with a column of numbers for each of its variables."""
 
     term: str
-    happens: np.ndarray
+    rows: np.ndarray
     numbers: dict[str, np.ndarray]
 
 
 def events_of(name: str, signal: str, happens: np.ndarray, *numbers: np.ndarray) -> Events:
-    columns = dict(zip("XY", numbers, strict=False))
-    return Events(f"{name}({','.join([ec.quote(signal), *columns])})", happens, columns)
+    rows = np.flatnonzero(happens)
+    columns = {variable: column[rows] for variable, column in zip(VARIABLES, numbers, strict=False)}
+    return Events(f"{name}({','.join([ec.quote(signal), *columns])})", rows, columns)
+
+
+def events_table(episodes: list[list[Events]]) -> pd.DataFrame:
+    """The engine's table, from the events of each episode."""
+    found = [events for episode in episodes for events in episode]
+    counts = [len(events.rows) for events in found]
+    numbers = {variable: np.full(sum(counts), np.nan) for variable in VARIABLES}
+    for events, end in zip(found, np.cumsum(counts), strict=True):
+        for variable, column in events.numbers.items():
+            numbers[variable][end - len(column) : end] = column
+    # Codes that rise within each row spare the engine its search for replayed events.
+    terms = pd.Categorical.from_codes(*pd.Index([events.term for events in found]).factorize()).repeat(counts)
+    table = pd.DataFrame({"time": np.concatenate([each.rows for each in found]), "event": terms, **numbers}, copy=False)
+    if len(episodes) > 1:
+        table["episode"] = np.repeat(np.arange(len(episodes)), list(map(len, episodes))).repeat(counts)
+    return table
 
 
 def absences(values: Readings) -> Iterator[Events]:
@@ -59,7 +78,7 @@ class Signs:
         readings = readings_of(values)
         events = list(absences(values))
         for signal, column in readings.items():
-            shift = np.exp(log_ratio(column, recent_median(column, self.recent_readings)))
+            shift = ratio(column, recent_median(column, self.recent_readings))
             events.append(events_of("reading", signal, ~np.isnan(column), column, shift))
         expected, gaps = {}, {}
         for group in self.groups:
@@ -88,17 +107,23 @@ class Signs:
         apart = {signal: abs(gaps[signal]) > self.agreement for signal in group}
         disputed = np.any(list(apart.values()), axis=0)
         jump = np.fmax.reduce([abs(gaps[signal] - latest(gaps[signal])) for signal in group])
+        jumped = jump > self.jump_size
         moves, steps = {}, {}
         for signal, column in group.items():
             witnessed = ~np.isnan(gaps[signal])  # a reading that nothing vouched for is no point to measure from
-            moves[signal] = log_ratio(column, latest(column, witnessed & ~disputed))
-            steps[signal] = log_ratio(column, latest(column, witnessed))
+            moves[signal] = log_ratio(column[disputed], latest(column, witnessed & ~disputed)[disputed])
+            steps[signal] = log_ratio(column[jumped], latest(column, witnessed)[jumped])
         for signal in group:
             yield events_of("gap", signal, apart[signal], gaps[signal])
-            lead, along = _standing_out(signal, moves, disputed)
-            yield events_of("moved", signal, ~np.isnan(lead), lead, along)
-            lead, _ = _standing_out(signal, steps, jump > self.jump_size)
-            yield events_of("jumped", signal, ~np.isnan(lead), lead, jump)
+            lead, along = _standing_out(signal, moves)
+            yield _among(disputed, events_of("moved", signal, ~np.isnan(lead), lead, along))
+            lead, _ = _standing_out(signal, steps)
+            yield _among(jumped, events_of("jumped", signal, ~np.isnan(lead), lead, jump[jumped]))
+
+
+def _among(chosen: np.ndarray, events: Events) -> Events:
+    """Events that were found among the `chosen` rows alone."""
+    return events._replace(rows=np.flatnonzero(chosen)[events.rows])
 
 
 def _repeats(signal: str, column: np.ndarray, expected: np.ndarray) -> Events:
@@ -107,13 +132,11 @@ def _repeats(signal: str, column: np.ndarray, expected: np.ndarray) -> Events:
     return events_of("repeated", signal, repeated, moved)
 
 
-def _standing_out(signal: str, moves: Readings, rows: np.ndarray) -> np.ndarray:
-    """At `rows`: how far `signal` moved from the others, against how far they moved from each other; and how far
-    one of them moved the same way. A companion on its own is compared with standing still."""
-    own = moves[signal][rows]
-    others = [move[rows] for name, move in moves.items() if name != signal]
-    first, second = np.nan_to_num(others[0]), np.nan_to_num(others[1]) if len(others) > 1 else 0.0
-    result = np.full((2, len(rows)), np.nan)
-    result[0, rows] = np.minimum(abs(own - first), abs(own - second)) / np.maximum(abs(first - second), STILL)
-    result[1, rows] = np.expm1(np.maximum(np.sign(own) * first, np.sign(own) * second))
-    return result
+def _standing_out(signal: str, moves: Readings) -> tuple[np.ndarray, np.ndarray]:
+    """How far `signal` moved from the others, against how far they moved from each other; and how far one of them
+    moved the same way. A companion on its own is compared with standing still."""
+    own = moves[signal]
+    others = [np.nan_to_num(move) for name, move in moves.items() if name != signal]
+    first, second = others[0], others[1] if len(others) > 1 else 0.0
+    lead = np.minimum(abs(own - first), abs(own - second)) / np.maximum(abs(first - second), STILL)
+    return lead, np.expm1(np.maximum(np.sign(own) * first, np.sign(own) * second))

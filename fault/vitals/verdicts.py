@@ -16,7 +16,7 @@ from fault.vitals.facts import ExtraKnowledge, File, number
 from fault.vitals.model import load_model, vouching_regressions
 from fault.vitals.paper import PaperSigns
 from fault.vitals.record import read_record, signal_columns, with_rows
-from fault.vitals.signs import Signs
+from fault.vitals.signs import Signs, events_table
 
 log = logging.getLogger(__name__)
 
@@ -72,26 +72,13 @@ def prepare(record: pd.DataFrame, program: ec.Program, method: str) -> Case:
     starts = np.append(np.flatnonzero(np.diff(episodes, prepend=-1)), len(record))
     values = {name: record[column].to_numpy() for name, column in names.items()}
     expected = np.full((len(names), len(record)), np.nan)
-    terms: dict[str, int] = {}
-    parts: dict[str, list[np.ndarray]] = {column: [] for column in ("episode", "time", "event", "X", "Y")}
-    for episode, rows in enumerate(map(slice, starts, starts[1:])):
-        found, predictions = signs.measure({name: column[rows] for name, column in values.items()})
+    found = []
+    for rows in map(slice, starts, starts[1:]):
+        events, predictions = signs.measure({name: column[rows] for name, column in values.items()})
+        found.append(events)
         for index, name in enumerate(names):
             expected[index, rows] = predictions.get(name, np.nan)
-        for term, happens, numbers in found:
-            if len(times := np.flatnonzero(happens)):
-                parts["episode"].append(np.full(len(times), episode, np.int32))
-                parts["time"].append(times)
-                parts["event"].append(np.full(len(times), terms.setdefault(term, len(terms)), np.int32))
-                for variable in "XY":
-                    parts[variable].append(numbers[variable][times] if variable in numbers else times * np.nan)
-    if not terms:
-        raise InputError("the model knows none of this record's signals", hint="learn it from a record like this one")
-    if len(starts) == 2:
-        del parts["episode"]
-    events = pd.DataFrame({column: np.concatenate(arrays) for column, arrays in parts.items()}, copy=False)
-    events["event"] = pd.Categorical.from_codes(events["event"], list(terms), validate=False)
-    return Case(record, names, program + ec.parse(signs.facts(), "<groups>"), events, starts, expected)
+    return Case(record, names, program + ec.parse(signs.facts(), "<groups>"), events_table(found), starts, expected)
 
 
 def _warn_of_gaps(case: Case, method: str) -> None:
