@@ -28,6 +28,7 @@ POLL = 0.1
 MOST_AT_ONCE = 2_000  # rows between one answer and the next, when they come faster than they are run
 LONGEST_LINE = 65_536
 _TITLE_LINES = 20
+_LINE_END = re.compile(rb"\r\n?|\n")
 Batch = tuple[str | None, list[Answer]]  # an episode, and answers about it
 
 
@@ -173,10 +174,12 @@ class Follower:
     def batches(self) -> Iterator[Batch]:
         """The answers as they come, until the source ends or `stopped` is set."""
         yield from self._open(None)
-        rest, started = b"", time.monotonic()
+        rest, after_return, started = b"", False, time.monotonic()
         while not self.stopped.is_set():
             chunk = self.source.read(PATIENCE if self._waiting else POLL)
-            *lines, rest = (rest + (b"\n" if chunk is None else chunk)).split(b"\n")
+            data = b"\n" if chunk is None else chunk.removeprefix(b"\n" * after_return)
+            after_return = chunk.endswith(b"\r") if chunk else after_return
+            *lines, rest = _LINE_END.split(rest + data)
             rest = rest[: LONGEST_LINE + 1]
             for line in lines:
                 yield from self._take(line)
@@ -198,7 +201,7 @@ class Follower:
 
     def _take(self, raw: bytes) -> Iterator[Batch]:
         self._count += 1
-        line = raw.decode(errors="replace").strip("\r\ufeff")
+        line = raw.decode(errors="replace").strip("\ufeff")
         if not line.strip(" \t,;") or (self.header and line == self.header.line):
             return
         if self.header is None:
@@ -235,7 +238,7 @@ class Follower:
     def _find_header(self, line: str) -> None:
         place = Place(self.source.name, self._count)
         try:
-            header = Header(line[:LONGEST_LINE].replace("\r", " "))
+            header = Header(line[:LONGEST_LINE])
         except InputError as problem:
             raise InputError(problem.message, place, problem.hint) from None
         if header.is_usable:

@@ -33,6 +33,7 @@ def test_its_output_is_that_of_run_in_filter_mode(cli, shared, written):
     "text",
     [
         "\ufeffProbability;Event;Timestamp\r\n0,5;at(a, 2);3\r\n;;\r\n50%;at(a, 4);7",
+        "time,event,probability\r3,at(a,2),0.5\r7,at(a,4),0.5\r",
         "An export\n\ntime,event,probability\n3,at(a,2),0.5\ntime,event,probability\n7, at(a,4) ,.5\n",
         'time\tevent\tprobability\tX\n3\t"at(a, X)"\t0.5\t2\n7\tat(a, X)\t0.5\t4\n7\tat(a, X)\t0.5\t4\n',
     ],

@@ -11,11 +11,13 @@ from live.streams import assert_same, shuffled, until
 import ec
 from adl.barthel import barthel
 from adl.live import HomeMonitor
+from adl.live.stages import MISLEADING
 from adl.simulation import simulate
 from ec.readers import read_log
 from ec.runtime import jit
 from fault.sensors import diagnose, inject, learn
 from fault.sensors.evidence import HELD, IDLE, MISSED, UNAVAILABLE
+from fault.sensors.recording import NEVER
 
 DAY = pd.Timedelta("1D")
 AGAINST = (MISSED, IDLE, HELD, UNAVAILABLE)
@@ -71,12 +73,15 @@ def assert_as_checked(log, rules, sensors, **options):
             ours |= {(fluent, time): level for time, level in raised[raised != raised.shift(fill_value=0)].items()}
     assert ours == theirs
     findings = diagnosis.findings[None]
+    # Live, a sensor that fires by itself no longer hides an absence from the checks on the others.
+    misled = min([NEVER, *(alarm.raised for alarm in findings.alarms if alarm.fault in MISLEADING)])
     for name, (checks, _, faulty) in findings.courses.items():
         rows = live[live.fluent == f"faulty({name})"]
         ours = np.append(0, rows.probability)[
             np.searchsorted(findings.recording.clock.micros(rows.time), checks.time, "right")
         ]
         compared = np.isin(checks.what, AGAINST) & np.append(np.diff(checks.time) > 0, True)
+        compared &= checks.time < misled
         assert ours[compared] == pytest.approx(faulty[compared], abs=1e-9), name
     return diagnosis.alarms
 
