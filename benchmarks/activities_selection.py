@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -50,22 +49,15 @@ def hmm_speed() -> float:
 
 
 def reductions() -> pd.DataFrame:
+    """The paper's two experiments, trying every number of sensors and accepting no loss at all."""
     rows = []
     for name, home in HOMES.items():
-        for method, only in (("paper", "removal"), ("paper", "merging"), ("paper", None), ("default", None)):
-            curve = select(**home, method=method, only=only, checks=()).curve
-            full, chosen = curve.iloc[0], curve[curve["chosen"]]
-            last = chosen.iloc[-1]
-            rows.append(
-                {"home": name, "method": method, "steps": only or "both", "sensors": full["sensors"]}
-                | chosen.set_index("step")["count"].to_dict()
-                | {
-                    "saved": 1 - last["sensors"] / full["sensors"],
-                    "before": full["accuracy"],
-                    "after": last["accuracy"],
-                }
-            )
-    return pd.DataFrame(rows)
+        for step in ("removal", "merging"):
+            curve = select(**home, method="paper", only=step, tolerance=0, stride=1, checks=()).curve
+            full, chosen = curve.iloc[0], curve[curve["chosen"]].iloc[0]
+            share = chosen["count"] / full["sensors"]
+            rows.append((name, step, full["sensors"], chosen["count"], share, full["accuracy"], chosen["accuracy"]))
+    return pd.DataFrame(rows, columns=["home", "step", "sensors", "saved", "share", "before", "after"])
 
 
 def held_out(log: Path, home: Path) -> str:
@@ -85,11 +77,9 @@ def held_out(log: Path, home: Path) -> str:
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
     unit = hmm_speed()
-    for name, home in HOMES.items():  # which also loads every library before the timing
-        print(f"{name}: {select(**home).story()}")
-    for name, checks in (("whole selection", None), ("without the three-classifier check", ())):
-        took = cpu_seconds(partial(select, **HOMES["kyoto1"], checks=checks), 1)
-        print(f"kyoto1, {name}: {took:.1f} s, {took / unit:.0f} times one fit and decode")
+    print("kyoto2:", select(**HOMES["kyoto2"]).story())  # which also loads every library before the timing
+    took = cpu_seconds(lambda: print("kyoto1:", select(**HOMES["kyoto1"]).story()), 1)
+    print(f"The whole selection on kyoto1: {took:.1f} s, {took / unit:.0f} times one fit and decode")
     print(reductions().round(3).to_string(index=False))
     for name, home in HOMES.items():
         print(f"{name}, held out: {held_out(**home)}")

@@ -36,7 +36,9 @@ def rank(table_format: str | None, out: Path | None, **settings: Any) -> None:
 @click.option("--method", type=click.Choice(["default", "paper"]), default="default", help="paper: as Cook and Holder.")
 @click.option("--only", type=click.Choice(["removal", "merging"]), help="Take just one of the two steps.")
 @click.option("--keep", multiple=True, metavar="SENSOR", help="Neither remove nor merge this sensor.")
-@click.option("--tolerance", type=click.FloatRange(0, 1), default=0.0, help="The loss to accept, such as 0.01.")
+@click.option(
+    "--tolerance", type=click.FloatRange(0, 1), default=0.005, show_default=True, help="The loss of score to accept."
+)
 @click.option("--stride", type=click.IntRange(1), help="1 tries every number of sensors, even in a large home.")
 @click.option(
     "--check",

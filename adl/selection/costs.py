@@ -50,7 +50,7 @@ class Coverage:
 
         `lost` marks an item that can no longer be assessed, or a sensor that the fault check cannot watch.
         """
-        rows = []
+        rows: list[tuple[str, str, float, float, bool]] = []
         for item, cell in self.items["sensors"][self.items["shown"]].items():
             left = len(_names(after.items["sensors"][item]))
             rows.append(("barthel_sensors", item, len(_names(cell)), left, not after.items["shown"][item]))

@@ -78,7 +78,7 @@ def select(
     method: str = "default",
     only: str | None = None,
     keep: Collection[str] = (),
-    tolerance: float = 0.0,
+    tolerance: float = 0.005,
     stride: int | None = None,
     checks: Sequence[str] | None = None,
     knowledge: Sequence[str | Path] = (),
