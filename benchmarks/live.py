@@ -31,16 +31,16 @@ def measure(name: str, monitor: ec.Monitor | HomeMonitor, rows: list[tuple]) -> 
     """Each call is timed until it returns its answers."""
     start = time.perf_counter()
     monitor.get_ready(rows[0][0])
-    ready, answers, waits, cpu = time.perf_counter() - start, 0, [], time.process_time()
+    ready, answers, waits = time.perf_counter() - start, 0, []
     for row in rows:
-        start = time.perf_counter()
+        start, cpu_start = time.perf_counter(), time.thread_time()
         answers += len(monitor.push_reading(*row))
-        waits.append(time.perf_counter() - start)
-    cpu, (median, rare, longest) = time.process_time() - cpu, np.percentile(waits, [50, 99, 100]) * 1000
-    print(
-        f"{name:32} {len(rows) / sum(waits):8,.0f}/s ({len(rows) / cpu:7,.0f}/s of CPU)   median {median:.3f} ms"
-        f"   99% {rare:.3f} ms   longest {longest:5.0f} ms   {answers:7,} answers   ready in {ready:.1f} s"
-    )
+        waits.append((time.perf_counter() - start, time.thread_time() - cpu_start))
+    print(f"{name}: {len(rows):,} readings, {answers:,} answers, ready in {ready:.1f} s")
+    for clock, seconds in zip(("elapsed", "CPU"), np.transpose(waits), strict=True):
+        median, rare, longest = np.percentile(seconds, [50, 99, 100]) * 1000
+        rate = len(rows) / seconds.sum()
+        print(f"  {clock:8} {rate:7,.0f} a second, median {median:.3f} ms, 99% {rare:.3f} ms, longest {longest:.0f} ms")
     monitor.close()
 
 
@@ -69,12 +69,19 @@ def main(total: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         rules = learn(log[: len(log) // 2], SENSORS, out=Path(folder, "rules.pl"))
         measure("fault monitor", HomeMonitor(rules, SENSORS, scores=False, health=True), rows)
-        measure("  with daily scores", HomeMonitor(rules, SENSORS, health=True), rows)
-        measure("  with --state", HomeMonitor(rules, SENSORS, scores=False, state=Path(folder, "a")), rows[:5000])
+        measure("the same with daily scores", HomeMonitor(rules, SENSORS, health=True), rows)
+        measure(
+            "the fault monitor with --state",
+            HomeMonitor(rules, SENSORS, scores=False, state=Path(folder, "a")),
+            rows[:3000],
+        )
         measure("a knowledge file", ec.Monitor(ec.parse(ROOMS), home=SENSORS), rows)
         words = f'"{EC}" watch --home "{SENSORS}" --rules "{rules.path}" --state "{folder}/b" < "{HOME}/events.csv"'
         whole, bare = timed_process(["sh", "-c", words]), bare_read(HOME / "events.csv")
-        print(f"ec watch with scores and --state: {whole.seconds:.1f} s, {whole.seconds / bare.seconds:.0f} bare reads")
+        ratio = whole.seconds / bare.seconds
+        print(
+            f"ec watch, scores and --state: {whole.seconds:.1f} s, {whole.cpu_seconds:.1f} of CPU, {ratio:.0f} bare reads"
+        )
         memory("fault monitor", HomeMonitor(rules, SENSORS, scores=False, health=True), rows, total)
 
 

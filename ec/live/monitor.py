@@ -19,10 +19,12 @@ from ec.live.sensors import SensorStepper, usual_events
 from ec.live.stepper import UNSTARTED, Stepper
 from ec.live.window import Window
 from ec.problem import with_queries
+from ec.prolog.circuit import FALSE
 from ec.prolog.index import Index
 from ec.prolog.solver import deep_recursion
 from ec.prolog.unification import columns_in, could_match
 from ec.readers.sensors import Wiring, read_wiring
+from ec.runtime.rows import names
 from ec.syntax.clauses import FLUENT_EVENTS
 from ec.syntax.program import Knowledge, Program, as_program, parse
 from ec.syntax.terms import Term, Var, indicator, is_ground, matches, show
@@ -103,14 +105,15 @@ class Monitor(Intake):
         examples, model = list[Stamp](), self._model([])
         with suppress(InputError):  # it is raised again if such an event does come
             for _ in range(_FORESIGHT):
-                more = [
-                    stamp
-                    for stamp in usual_events(self.sensors) + foreseen(model, self.statements)
-                    if stamp not in examples
-                ]
-                if not more:
+                named = usual_events(self.sensors) + foreseen(model, self.statements)
+                if not (more := [stamp for stamp in dict.fromkeys(named) if stamp not in examples]):
                     break
-                examples, model = examples + more, self._model(examples + more)
+                wider = self._model(examples + more)
+                # A fluent that is also defined by an event has rows of another kind, once that event may happen.
+                lasting = {names(each.goal) for each in model.plan.step.answers if each.lasting and each.now != FALSE}
+                if lasting & wider.occurring:
+                    break
+                examples, model = examples + more, wider
         return examples, model
 
     def _last_answers(self, window: Window) -> list[Change]:

@@ -140,6 +140,22 @@ def test_a_new_kind_of_event_sees_all_the_past(monkeypatch):
     assert answers == [(1001, "seen(ann)", "true", pytest.approx(0.7))]
 
 
+def test_an_event_that_never_comes_changes_no_row():
+    program = ec.parse(LAMP + "holdsAt(lit, T) :- holdsAt(lamp, T); happensAt(flash, T).")
+    rows = [(START, "on(x)", 1), (START + SECOND, "off(x)", 1)]
+    assert_same(pushed(ec.Monitor(program), rows), ec.run(program, events_table(rows), mode="filter"))
+
+
+def test_an_event_that_the_rules_name_finds_the_step_ready():
+    monitor = ec.Monitor(ec.parse(LAMP + "initiatedAt(hurt, T) :- happensAt(fall, T), happensAt(cry, T)."))
+    monitor.push(START, "on(x)")
+    compiled = monitor.window.model
+    assert monitor.push(START + SECOND, "fall") + monitor.push(START + SECOND, "cry") == [
+        (START + SECOND, "hurt", "true", 1)
+    ]
+    assert monitor.window.model is compiled
+
+
 def test_a_counter_with_no_bound_keeps_counting():
     text = "initially(n=0). initiatedAt(n=M, T) :- happensAt(e, T), holdsAt(n=N, T), M is N + 1."
     monitor = ec.Monitor(ec.parse(text))
