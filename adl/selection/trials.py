@@ -13,7 +13,7 @@ from adl.activities.examples import event_blocks, folds
 from adl.activities.hmm import best_path, count_weights
 from adl.activities.recognition import FEWEST_EVENTS, carried_over
 from ec.readers.cells import mapped
-from ec.readers.sensors import Wiring
+from ec.readers.sensors import UNKNOWN, Wiring
 
 FOLDS = 3
 
@@ -26,10 +26,16 @@ class Reduction:
     def table(self, declared: pd.DataFrame) -> pd.DataFrame:
         """A sensors table with this reduction added to any that it already has."""
         current = declared["merge_into"].fillna(declared["sensor"])
-        return declared.assign(
+        table = declared.assign(
             ignore=declared["ignore"] | current.isin(self.removed),
             merge_into=current.map(self.groups).astype("str").fillna(declared["merge_into"]),
         )
+        # A group of unlike sensors gets a row with only what they share: a door merged with a hall is no door.
+        members = table.groupby(table["sensor"].map(self.groups).astype("str"))[["kind", "room", "object"]]
+        alike = members.nunique(dropna=False) == 1
+        mixed = members.first().where(alike)[~alike.all(axis=1)].reset_index()
+        mixed = mixed.fillna({"kind": UNKNOWN, "room": UNKNOWN}).assign(inverted=False, ignore=False)
+        return pd.concat([table, mixed], ignore_index=True)
 
 
 class Score(NamedTuple):

@@ -68,6 +68,14 @@ def test_the_table_gives_the_log_that_was_scored(routine):
     assert set(read_log(log, home=again.sensors)["sensor"]) == {"stove_group", "bed", "tap"}
 
 
+def test_a_group_of_unlike_sensors_does_not_pass_for_one_of_them(routine):
+    declared = read_sensors(routine[2]).assign(inverted=False, ignore=False, merge_into=None)
+    groups = {"bed": "mixed", "hall": "mixed", "stove": "kitchen", "twin": "kitchen"}
+    sensors = read_sensors(Reduction((), groups).table(declared)).set_index("sensor")[["kind", "room", "object"]]
+    assert sensors.loc["mixed"].fillna("").tolist() == ["unknown", "unknown", ""]
+    assert sensors.loc["kitchen"].fillna("").tolist() == ["motion", "kitchen", ""]
+
+
 def test_barthel_items_are_kept_by_default_and_their_loss_is_told(routine):
     log, labels, home = routine
     careful, paper = (select(log, labels, home=home, method=m, tolerance=1, checks=()) for m in ("default", "paper"))
