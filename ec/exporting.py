@@ -137,7 +137,7 @@ class _Exporter:
                 first = ("findall", found, test, (CONS, found, Var()))
             return (";", (",", first, then), (",", ("\\+", test), otherwise))
         if matches(body, "findall", 3) or matches(body, "aggregate_all", 3):
-            name, template, goal, result = *body[:2], self._plain_body(body[2]), body[3]
+            name, template, goal, result = body[0], body[1], self._plain_body(body[2]), body[3]
             if not self.problem.statements.timing.is_timed(goal):
                 return (name, template, goal, result)
             # ProbLog finds a fluent once for each way in which it came to hold.

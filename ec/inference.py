@@ -1,24 +1,19 @@
 """The engine from end to end."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, get_args
 
-import numpy as np
 import pandas as pd
 
 from ec import readers
 from ec.compiler.cut import cut
 from ec.compiler.ground import ground
-from ec.compiler.layout import fixed_weights
-from ec.compiler.step import Choice, Step
-from ec.compiler.stream import PLACING_COLUMNS, column_goal
+from ec.compiler.step import Step
 from ec.errors import InputError
 from ec.problem import Events, Problem, gather
 from ec.runtime.execution import Execution, Mode
 from ec.runtime.rows import sampled, tabulate
-from ec.syntax.clauses import Clause
 from ec.syntax.program import Knowledge
-from ec.syntax.terms import show
 
 
 def run(
@@ -57,7 +52,7 @@ def answer(problem: Problem, mode: str = "smooth") -> pd.DataFrame:
 
 
 def prepare(knowledge: Knowledge, events: Events = None, *, mode: str = "smooth", **given: Any) -> "Compiled":
-    """Compile what `run` is given, to read it by the column or to run it again with other numbers."""
+    """Compile what `run` is given, to read its answers by the column."""
     return Compiled(gather(knowledge, events, **given), mode)
 
 
@@ -87,24 +82,3 @@ class Compiled:
         table = sampled(self.step, results.series, at)
         table.attrs["log_likelihood"] = results.log_likelihood
         return table
-
-    def reweigh(
-        self, weights: Mapping[Clause, Sequence[float]] | None = None, likelihoods: pd.DataFrame | None = None
-    ) -> None:
-        """Give clauses new probabilities for their heads, and the columns of `likelihoods` new numbers.
-
-        A probability that was written as 0 or 1 stays so, unless it was written `t(...)`.
-        """
-        for layout in self.execution.layouts if weights else ():
-            for layer in layout.layers:
-                if weights and isinstance(layer, Choice) and layer.moments is None and layer.clause in weights:
-                    layer.weights = np.asarray(weights[layer.clause], float)
-            layout.template = layout.template._replace(weights=fixed_weights(layout.layers))
-            self.execution.diagram.cache_clear()
-        if likelihoods is not None:
-            given = {show(column_goal(name)): name for name in likelihoods.columns.difference(PLACING_COLUMNS)}
-            for weighting in self.step.weightings:
-                if weighting.text in given:
-                    if len(likelihoods) != len(weighting.values):
-                        raise InputError("new likelihoods need the rows of the old: in time order, with none missing")
-                    weighting.values = likelihoods[given[weighting.text]].to_numpy(float)

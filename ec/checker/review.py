@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +27,7 @@ from ec.prolog.solver import deep_recursion
 from ec.prolog.unification import Refusal
 from ec.syntax.clauses import Clause
 from ec.syntax.parser import TOKEN
-from ec.syntax.program import Knowledge, Program, load, read_source
+from ec.syntax.program import Knowledge, Program, as_program, read_source
 from ec.syntax.terms import Var, matches
 
 logger = logging.getLogger(__name__)
@@ -116,8 +115,7 @@ def read_problem(knowledge: Knowledge, events: Events = None, *, warn: bool = Fa
 def _read(knowledge: Knowledge, events: Events, given: dict[str, Any]) -> tuple[list[Finding], Program, Problem | None]:
     """All that can be found without grounding. The problem has what could be read of the knowledge."""
     unreadable: list[InputError] = []
-    parts = [knowledge] if isinstance(knowledge, Program | str | PathLike) else knowledge
-    program = load(*parts, problems=unreadable)  # type: ignore[arg-type]
+    program = as_program(knowledge, unreadable)
     findings = [refused("syntax", each) for each in unreadable] + list(invalid_weights(program.clauses))
     invalid = {each.clause for each in findings}
     valid = replace(program, clauses=tuple(_unweighed(each) if each in invalid else each for each in program.clauses))

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ec import readers
 from ec.checker import read_problem
 from ec.compiler.shapes import Shape
 from ec.compiler.step import Answer
@@ -43,26 +42,18 @@ def explain(
     top: int = 5,
     depth: int = 3,
     mode: str = "smooth",
-    likelihoods: pd.DataFrame | None = None,
-    home: readers.Source | None = None,
-    tz: str | None = None,
-    until: Any = None,
-    strict: bool = False,
-    separate: bool | None = None,
-    warn: bool = False,
+    **given: Any,
 ) -> Explanation:
     """Why `query` holds or does not, at the time that it or `at` names, or else where it is most probable.
 
     `without` names sensors to leave out. `top` readings are listed, and fluents are followed `depth` steps into the
-    past. With `warn`, the checker's findings are logged first.
+    past. `given` is as for `run`, and `warn=True` logs the checker's findings first.
     """
     if mode not in ("smooth", "filter"):
         raise InputError(f"there is no explanation in mode {mode}", hint="the modes are smooth and filter")
-    given = {"likelihoods": likelihoods, "tz": tz, "until": until}
-    reading = {"home": home, "strict": strict, "separate": separate}
-    problem = read_problem(knowledge, events, warn=warn, queries=[query], **reading, **given)
+    problem = read_problem(knowledge, events, queries=[query], **given)
     with deep_recursion():
-        question = _Question(problem, at, mode, **given)
+        question = _Question(problem, at, mode, given.get("likelihoods"), given.get("tz"), given.get("until"))
         question.settle_episode(episode)
         return question.explanation([without] if isinstance(without, str) else without, top, depth)
 

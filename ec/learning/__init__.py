@@ -19,7 +19,7 @@ from ec.learning.rewrite import Edit, edited, rounded, save, weight_edits
 from ec.learning.weights import Weights
 from ec.problem import Events
 from ec.syntax.parser import Source
-from ec.syntax.program import Knowledge, Program, as_program
+from ec.syntax.program import Knowledge, Program, as_program, parts_of
 from ec.syntax.terms import show
 
 logger = logging.getLogger(__name__)
@@ -153,7 +153,7 @@ def _report(weights: Weights, fit: _Fit) -> tuple[pd.DataFrame, dict[Source, lis
 
 def _main_source(knowledge: Knowledge, program: Program, weights: Weights) -> Source:
     """The first file that was named. A Program does not say which that was: take the last with weights to learn."""
-    first = knowledge if isinstance(knowledge, Program | str | os.PathLike) else knowledge[0]
+    first = parts_of(knowledge)[0]
     if isinstance(first, Program):
         learnable = {key.source for key in weights.groups}
         return ([source for source in first.sources if source in learnable] or first.sources or program.sources)[-1]

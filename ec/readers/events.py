@@ -44,7 +44,9 @@ def read_events(
     sheets = [open_recording(one, HEADER, fluents) for one in sources]
     tables = [_rows(sheet, tz) for sheet in sheets if not _is_log(sheet)]
     for sheet in sheets:
-        if not _is_log(sheet):
+        if _is_log(sheet):
+            _refuse_doubts(sheet)
+        else:
             sheet.settle(0 if strict else TOLERANCE)
     if logs := [k for k, sheet in enumerate(sheets) if _is_log(sheet)]:
         log = assemble([sheets[k] for k in logs], [sources[k] for k in logs], home, tz, strict).log
@@ -108,6 +110,14 @@ def holds_events(source: Source) -> bool:
 
 def _is_log(sheet: Sheet) -> bool:
     return "event" not in sheet and ("sensor" in sheet or "value" in sheet)
+
+
+def _refuse_doubts(log: Sheet) -> None:
+    """A log's rows are certain, so these columns would be ignored. Beside an activity, they are about that."""
+    for name in ("probability", "evidence", "likelihood"):
+        if name in log and plain(log.found[name]) == name and "activity" not in log and log[name].notna().any():
+            hint = f"write it as time,event,{name} with events such as on(door), or remove the column"
+            raise InputError(f"a sensor log cannot have the column {log.found[name]!r}", Place(log.file), hint)
 
 
 def _rows(sheet: Sheet, tz: str | None) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ec.errors import InputError
+from ec.errors import InputError, Place
 from ec.readers import casas, home_assistant, rtec
 from ec.readers.cells import spread
 from ec.readers.columns import RECORDING, plain
@@ -71,7 +71,12 @@ def _open_file(file: File, example: str, fluents: Collection[str] | None) -> She
         if rtec.is_rtec(file):
             return rtec.read_rtec(file, fluents)
         if shape := casas.find_shape(file):
-            return casas.read_casas(file, shape)
+            sheet = casas.read_casas(file, shape)
+            if layout and all(map(looks_like_value, filter(None, sheet["sensor"].cat.categories))):
+                message = "this table seems to have a column for each sensor"
+                hint = "give it a row for each reading, under the header time,sensor,value"
+                raise InputError(message, Place(file.name, layout.header.row + 1), hint)
+            return sheet
     return file_sheet(file, RECORDING, example)
 
 

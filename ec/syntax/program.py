@@ -63,14 +63,14 @@ def read_source(path: Path) -> Source:
         raise InputError(f"cannot read this file: {error.strerror}", Place(str(path))) from None
 
 
-def parse(text: str, name: str = "<text>", problems: list[InputError] | None = None) -> Program:
-    """A program from its text. Given `problems`, errors go there and the clauses that have them are left out."""
-    return _Loader(problems).read(Source(name, text), Path())
+def parse(text: str, name: str = "<text>") -> Program:
+    """A program from its text."""
+    return _Loader(None).read(Source(name, text), Path())
 
 
-def load(*paths: str | os.PathLike[str], problems: list[InputError] | None = None) -> Program:
+def load(*paths: str | os.PathLike[str]) -> Program:
     """A program from files."""
-    return _Loader(problems).join(paths)
+    return as_program(paths)
 
 
 def bundled(names: str | Iterable[str], extra: Iterable[Program | str | os.PathLike[str]] = ()) -> Program:
@@ -84,9 +84,13 @@ def bundled(names: str | Iterable[str], extra: Iterable[Program | str | os.PathL
     return loader.join([*files, *added])
 
 
-def as_program(given: Knowledge) -> Program:
-    parts = [given] if isinstance(given, Program | str | os.PathLike) else given
-    return _Loader(None).join(parts)
+def parts_of(given: Knowledge) -> Sequence[Program | str | os.PathLike[str]]:
+    return [given] if isinstance(given, Program | str | os.PathLike) else given
+
+
+def as_program(given: Knowledge, problems: list[InputError] | None = None) -> Program:
+    """Given `problems`, errors go there and the clauses that have them are left out."""
+    return _Loader(problems).join(parts_of(given))
 
 
 @cache

@@ -129,12 +129,3 @@ def test_impossible_evidence_names_the_observation_and_its_time(refusal, chance)
     text = f"initiatedAt(f, T) :- happensAt(e, T). {chance}happensAt(e, 1).\nevidence(holdsAt(f, 3)).\n"
     message = refusal(text + "evidence(holdsAt(f, 7), false).")
     assert "k.pl:3:1: error: impossible evidence at time 7: holdsAt(f=true,T) is false" in message
-
-
-def test_reweighing_equals_a_new_run():
-    program, events, table, _ = hmm(2, 5)
-    other, _, other_table, _ = hmm(3, 5)
-    compiled = ec.prepare(program, events, likelihoods=table)
-    compiled.rows()
-    compiled.reweigh({old: new.weights for old, new in zip(program.clauses, other.clauses, strict=True)}, other_table)
-    pd.testing.assert_frame_equal(compiled.rows(), ec.run(other, events, likelihoods=other_table))

@@ -118,3 +118,21 @@ def test_caviar(shared):
 def test_events_that_look_like_headers_or_values(write):
     assert read_events(write("time,event\n3,go(p,from,to,t,x)\n")).event.tolist() == ["go(p,from,to,t,x)"]
     assert read_events(write("id,time,event\n1,1,open\n2,2,close\n")).event.tolist() == ["open", "close"]
+
+
+@pytest.mark.parametrize("cells", [("1,0", "0,1"), ("ON,OFF", "OFF,ON"), ("21.5,40", "22,41")])
+def test_a_column_for_each_sensor_is_not_taken_for_a_log(cells, write):
+    path = write("time,door,motion\n2025-03-03 08:00,{}\n2025-03-03 08:01,{}\n".format(*cells))
+    with pytest.raises(InputError, match=r"log\.csv:1: .*a column for each sensor"):
+        read_events(path)
+
+
+@pytest.mark.parametrize(("column", "cell"), [("probability", "0.5"), ("evidence", "false"), ("likelihood", "3")])
+def test_doubts_in_a_log_are_not_dropped(column, cell, write):
+    with pytest.raises(InputError, match=f"cannot have the column '{column}'"):
+        read_events(write(f"time,sensor,value,{column}\n2025-03-03 08:00,door,ON,{cell}\n"))
+
+
+def test_a_labelled_log_is_still_a_log(write):
+    path = write("time,sensor,value,activity,probability\n2025-03-03 08:00,door,ON,outing,0.5\n")
+    assert read_events(path)["event"].tolist() == ["on(door)"]
