@@ -44,7 +44,7 @@ def has_crf() -> bool:
 def crf(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
     """The activity and its probability for each test event, from a CRF over the sequence of events."""
     if not has_crf():
-        raise InputError("the CRF needs python-crfsuite", hint="pip install 'eventcalc[crf]'")
+        raise InputError("the CRF needs python-crfsuite", hint="pip install python-crfsuite")
     import pycrfsuite
 
     known = symbols(train).categories

@@ -14,7 +14,7 @@ from adl.activities.hmm import Hmm
 from adl.activities.model import Model, load_model
 from ec.errors import InputError
 from ec.readers import Source, as_written, describe, read_labels, read_log
-from ec.readers.sensors import _declared as declared_sensors
+from ec.readers.sensors import declared_sensors
 from ec.syntax.terms import quote
 
 logger = logging.getLogger(__name__)

@@ -113,7 +113,7 @@ class Cluster:
         try:
             import distributed
         except ImportError:
-            raise InputError("--scheduler needs Dask", hint="pip install 'eventcalc[fleet]'") from None
+            raise InputError("--scheduler needs Dask", hint="pip install 'dask[distributed]'") from None
         self.lost: type[Exception] = distributed.KilledWorker
         if not address.strip():
             raise InputError("the scheduler's address is empty", hint="it looks like tcp://HOST:8786")

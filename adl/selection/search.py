@@ -17,7 +17,7 @@ from adl.selection.information import ranking
 from adl.selection.trials import Reduction, Score, Trials
 from ec.errors import InputError
 from ec.readers import Source, describe, read_sensors
-from ec.readers.sensors import _declared as declared_sensors
+from ec.readers.sensors import declared_sensors
 
 logger = logging.getLogger(__name__)
 
@@ -167,7 +167,7 @@ def _check(
     if methods is None:
         methods = CHECKS if has_crf() else CHECKS[:-1]
         if not has_crf():
-            logger.info("The check leaves out the CRF: pip install 'eventcalc[crf]' adds it.")
+            logger.info("The check leaves out the CRF: pip install python-crfsuite adds it.")
     rows = []
     for method in methods:
         logger.info("Checking with %s...", method)

@@ -3,6 +3,9 @@
 import atexit
 import gc
 import logging
+import os
+import signal
+import sys
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -23,8 +26,11 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except KeyboardInterrupt:
+            raise click.exceptions.Exit(128 + signal.SIGINT) from None
         except BrokenPipeError:
-            raise
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # so that the last flush is quiet
+            raise click.exceptions.Exit(141) from None
         except OSError as error:
             problem = InputError(error.strerror or str(error), Place(str(error.filename)) if error.filename else None)
         except MemoryError:

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from ec.errors import InputError, Place
 from ec.files import replacing
 
-NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".tsv", ".jsonl", ".gz", ".zip")
+NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".tsv", ".jsonl", ".gz", ".zip", ".png", ".svg", ".pdf", ".html")
 ROWS_AT_ONCE = 500_000
 # A spreadsheet runs a cell that starts like this as a formula; a leading apostrophe keeps it text.
 FORMULA = r"^('*(?:[=@\t\r]|[+-].*[^\d.eE+-]))"
@@ -41,7 +41,7 @@ def write_text(text: str, out: Path | None = None) -> None:
 
 @contextmanager
 def _sink(out: Path | None) -> Iterator[BinaryIO]:
-    if out is None:
+    if out is None or out == Path("-"):
         sys.stdout.flush()
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()

@@ -84,7 +84,11 @@ class Grounding:
                 )
         solver = self.solver
         self.result = replace(
-            self.result, mistakes=solver.mistakes, built_in=solver.built_in, triggered=solver.triggered
+            self.result,
+            mistakes=solver.mistakes,
+            built_in=solver.built_in,
+            initiated_by=solver.initiated_by,
+            triggered=solver.triggered,
         )
 
     def _most_steps(self) -> int:

@@ -3,7 +3,7 @@
 Besides the classes here, a leaf may be `Occurrences`: something that the stream says happens now.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from ec.compiler.stream import Stream
 from ec.errors import Place
 from ec.prolog.circuit import TRUE, Circuit
 from ec.syntax.clauses import Clause
-from ec.syntax.terms import Term
+from ec.syntax.terms import Term, show
 
 
 class Definition(NamedTuple):
@@ -121,3 +121,8 @@ class Step:
     # On a wall-clock log, whether an event triggers the instances of each rule: True, False, or None for sometimes.
     triggered: dict[Clause, set[bool | None]] = field(default_factory=dict)
     log_scale: float = 0.0  # taken out of the likelihoods, to make them probabilities
+    initiated_by: dict[Term, Clause] = field(default_factory=dict)  # a rule for each fluent value
+
+    def place_of(self, names: Collection[str]) -> Place | None:
+        """Where a rule stands that initiates one of the states or timers with these names."""
+        return next((rule.place() for value, rule in self.initiated_by.items() if show(value) in names), None)

@@ -49,7 +49,7 @@ _HIDDEN = "hidden_sensors"
 
 def read_sensors(source: Source) -> pd.DataFrame:
     """The sensors as `read_log(log, home=source)` names them: without ignored ones, and one row for merged ones."""
-    table = _declared(source, warn=True)
+    table = declared_sensors(source, warn=True)
     former = table["sensor"].isin(_successors(table))
     member = table["merge_into"].notna() & (table["merge_into"] != table["sensor"])
     hidden = table["ignore"] | former | member
@@ -77,7 +77,7 @@ def sensor_facts(sensors: Source) -> str:
     return "".join(lines)
 
 
-def _declared(source: Source, warn: bool = False) -> pd.DataFrame:
+def declared_sensors(source: Source, warn: bool = False) -> pd.DataFrame:
     """Every row, with every column."""
     sources = each(source)
     table = pd.concat([_read_one(one, warn) for one in sources], ignore_index=True).drop_duplicates()
@@ -199,7 +199,7 @@ def _with_states(values: pd.Categorical) -> pd.Categorical:
 
 
 def read_wiring(home: Source) -> Wiring:
-    table = _declared(home)
+    table = declared_sensors(home)
     successors = _successors(table)
     table = table[~table["sensor"].isin(successors)].set_index("sensor")
     return Wiring(

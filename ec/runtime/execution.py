@@ -78,13 +78,14 @@ class Execution:
         """The passes over one part. What goes wrong in them comes out in the user's terms."""
         diagram = self.diagram(layout.template)
         try:
-            yield Passes(diagram, Feed(layout, diagram, self.toggles, self.timeline), list(layout.part.read.values()))
+            yield Passes(diagram, Feed(layout, diagram, self.toggles, self.plan), list(layout.part.read.values()))
         except TooLarge:
             names = layout.names(self.plan)
             listed = ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
             raise InputError(
                 f"too many uncertain fluents depend on one another (the limit is {limits.JOINT_STATES:,} joint states,"
                 f" and {limits.DIAGRAM_NODES:,} nodes in a step): {listed}",
+                self.plan.step.place_of(names),
                 hint="make some of them certain, let fewer rules join them, or run the knowledge in stages",
             ) from None
         except Impossible as impossible:

@@ -3,21 +3,25 @@
 import numpy as np
 
 from ec.compiler.columns import positions
+from ec.compiler.cut import Plan
 from ec.compiler.layout import Layout
-from ec.compiler.timeline import Timeline, merged
+from ec.compiler.timeline import merged
 from ec.runtime.diagram import GrowingDiagram
 from ec.runtime.diagram_kernels import Block
 from ec.runtime.logic import Toggles, true_moments
 
 
 class Feed:
-    def __init__(self, layout: Layout, diagram: GrowingDiagram, toggles: Toggles, timeline: Timeline) -> None:
+    def __init__(self, layout: Layout, diagram: GrowingDiagram, toggles: Toggles, plan: Plan) -> None:
+        timeline = plan.step.stream.timeline
         part, bit_of = layout.part, {node: bit for bit, node in enumerate(layout.states)}
         weightings = [weighting for cluster in part.clusters for weighting in cluster.weightings]
         # On a wall-clock log, the state just after a stamp is the one before the next moment.
         self.soft_delay = int(timeline.calendar.wall_clock)
         self.soft = [(bit_of[state], weighting.moments, weighting.values) for state, weighting in weightings]
-        self.moments = true_moments(toggles[layout.wake], int(timeline.ends[-1]))
+        self.moments = true_moments(
+            toggles[layout.wake], int(timeline.ends[-1]), lambda: plan.step.place_of(layout.names(plan))
+        )
         self.soft_moments = {id(moments): moments for _, moments, _ in self.soft}
         if self.soft:
             self.moments = merged([self.moments, *(each + self.soft_delay for each in self.soft_moments.values())])

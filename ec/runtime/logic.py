@@ -1,6 +1,6 @@
 """Running the certain part of a step over the whole stream, to learn when each watched literal changes."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from ec import limits
 from ec.compiler.shapes import Occurrences, groups
 from ec.compiler.step import Step, Timer
 from ec.compiler.timeline import ranges
-from ec.errors import InputError
+from ec.errors import InputError, Place
 from ec.prolog.circuit import TRUE
 from ec.runtime import jit
 from ec.runtime import logic_kernels as kernels
@@ -38,29 +38,31 @@ def simulate(step: Step, literals: Iterable[int]) -> Toggles:
             name = network.timers[machine.registers[kernels.CULPRIT]][0].name
             raise InputError(
                 f"{name} is uncertain, and may begin more than {limits.OPEN_DEADLINES:,} times within one duration",
+                step.place_of([name]),
                 hint="let it begin only on a clock, with happensAt(every(1 min), T), or shorten the duration",
             )
         if status == kernels.TOO_MANY_TICKS:
             if most_idle == limits.TICKS:
-                raise too_many_ticks()
+                raise too_many_ticks(step.place_of(network.restless(machine)))
             machine.registers[kernels.MOMENT] += 1
             most_idle = work = limits.TICKS
     when, which = map(np.concatenate, zip(*chunks, strict=True))
     return {literal: when[rows] for literal, rows in zip(watched, groups(which, len(watched)), strict=True)}
 
 
-def true_moments(toggles: np.ndarray, end: int) -> np.ndarray:
+def true_moments(toggles: np.ndarray, end: int, place: Callable[[], Place | None] = lambda: None) -> np.ndarray:
     """The moments at which a literal is true."""
     starts, ends = toggles[::2], np.append(toggles, end)[1::2]
     counts = ends - starts
     if counts.sum() - 2 * len(counts) > limits.TICKS:
-        raise too_many_ticks()
+        raise too_many_ticks(place())
     return ranges(starts, counts)
 
 
-def too_many_ticks() -> InputError:
+def too_many_ticks(place: Place | None) -> InputError:
     return InputError(
-        f"a rule that no event triggers would have to be run at more than {limits.TICKS:,} ticks",
+        f"a rule that no event triggers, or timeouts that restart each other, need over {limits.TICKS:,} steps",
+        place,
         hint="count time from the start of the recording, use larger ticks, or add a happensAt condition",
     )
 
@@ -108,6 +110,12 @@ class Network:
         """The nodes of the step's `starting`, `stepping` and `opening`; 0 for one that is constant or not read."""
         literals = self.step.starting, self.step.stepping, self.step.opening
         return np.array([self.local.get(literal >> 1, 0) for literal in literals])
+
+    def restless(self, machine: Machine) -> list[str]:
+        """The names of the states that are about to change, and of the timers that are running."""
+        changing = set(machine.target[machine.changed[: machine.registers[kernels.CHANGED]]].tolist())
+        states = [self.step.circuit.meaning[node].name for node, local in self.local.items() if local in changing]
+        return states + [timer.name for (timer, _), open_ in zip(self.timers, machine.length, strict=True) if open_]
 
     def rows(self) -> tuple[np.ndarray, np.ndarray]:
         """Every moment at which a leaf is true, in order, and that leaf."""

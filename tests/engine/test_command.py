@@ -85,3 +85,4 @@ def test_a_closed_pipe_ends_quietly(files):
         process.stdout.readline()
         process.stdout.close()
         assert b"rror" not in process.stderr.read()
+    assert process.returncode == 141

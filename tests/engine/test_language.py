@@ -85,7 +85,16 @@ def test_too_many_joint_states_names_the_fluents(refusal, monkeypatch):
     monkeypatch.setattr(limits, "JOINT_STATES", 100)
     text = """0.5::initiatedAt(f(N), T) :- happensAt(e, T), between(1, 12, N). happensAt(e, 0).
         initiatedAt(any, T) :- holdsAt(f(_), T), happensAt(e, T)."""
-    assert "f(1)=true, f(2)=true" in refusal(text, queries="any")
+    message = refusal(text, queries="any")
+    assert message.startswith("k.pl:")
+    assert "f(1)=true, f(2)=true" in message
+
+
+@pytest.mark.parametrize("chance", ["", "0.5::"])
+def test_too_many_ticks_names_a_rule(refusal, monkeypatch, chance):
+    monkeypatch.setattr(limits, "TICKS", 5_000)
+    text = f"{chance}initiatedAt(f, T) :- not holdsAt(f, T). terminatedAt(f, T). happensAt(e, 100000)."
+    assert refusal(text).startswith("k.pl:1:1: error: a rule that no event triggers")
 
 
 def test_fluents_that_meet_only_in_a_query_are_kept_apart(rows):

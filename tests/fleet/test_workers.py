@@ -61,7 +61,7 @@ def test_only_the_scheduler_needs_dask(tmp_path):
     command = [sys.executable, "-c", "from ec.cli import main; main()", "fleet", "homes", "--out", "out"]
     call = partial(subprocess.run, cwd=tmp_path, capture_output=True, text=True)
     assert "the file is empty" in call(command).stderr
-    assert "eventcalc[fleet]" in call([*command, "--scheduler", "tcp://127.0.0.1:1"]).stderr
+    assert "dask[distributed]" in call([*command, "--scheduler", "tcp://127.0.0.1:1"]).stderr
 
 
 @pytest.fixture
