@@ -16,7 +16,7 @@ from fault.vitals import facts
 from fault.vitals.facts import ExtraKnowledge, File
 from fault.vitals.model import load_model
 from fault.vitals.record import read_record
-from fault.vitals.verdicts import NORMAL, VERDICTS, Case, Weighed, decide, prepare, weigh
+from fault.vitals.verdicts import NO_SIGNAL, NORMAL, VERDICTS, Case, Weighed, decide, prepare, weigh
 
 if TYPE_CHECKING:
     from ec.explanation import Explanation
@@ -136,7 +136,8 @@ def _summary(case: Case, weighed: Weighed, verdict: int, index: int, row: int) -
         reason = weighed.reasons[weighed.likeliest[verdict, index, row]]
         lines = [f"{heading}: {VERDICTS[verdict]}, because {REASONS.get(reason, f'of {reason}')}."]
     alarm, fault, _ = weighed.probability[:, index, row]
-    lines.append(f"Probability of a patient in trouble: {alarm:.3f}. Of a faulty sensor: {fault:.3f}.")
+    if verdict != NO_SIGNAL:
+        lines.append(f"Probability of a patient in trouble: {alarm:.3f}. Of a faulty sensor: {fault:.3f}.")
     limits = facts.normal_ranges(case.program).get(name)
     lines.append(f"Normal range: {limits[0]:g} to {limits[1]:g}." if limits else "It has no normal range.")
     lines.append("No companion vouches for it." if np.isnan(expected) else f"Its companions suggest {expected:.1f}.")
