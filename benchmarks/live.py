@@ -78,10 +78,8 @@ def main(total: int) -> None:
         measure("a knowledge file", ec.Monitor(ec.parse(ROOMS), home=SENSORS), rows)
         words = f'"{EC}" watch --home "{SENSORS}" --rules "{rules.path}" --state "{folder}/b" < "{HOME}/events.csv"'
         whole, bare = timed_process(["sh", "-c", words]), bare_read(HOME / "events.csv")
-        ratio = whole.seconds / bare.seconds
-        print(
-            f"ec watch, scores and --state: {whole.seconds:.1f} s, {whole.cpu_seconds:.1f} of CPU, {ratio:.0f} bare reads"
-        )
+        took = f"{whole.seconds:.1f} s ({whole.cpu_seconds:.1f} of CPU), {whole.seconds / bare.seconds:.0f} bare reads"
+        print(f"ec watch with scores and --state: {took}")
         memory("fault monitor", HomeMonitor(rules, SENSORS, scores=False, health=True), rows, total)
 
 
