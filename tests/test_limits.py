@@ -91,7 +91,7 @@ def test_a_closed_pipe_ends_quietly():
     os.close(reader)
     done = subprocess.run([*EC, "run", ROOT / "examples/tutorial/sitting.pl"], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
-    assert done.stderr == b""
+    assert (done.returncode, done.stderr) == (141, b"")
 
 
 def test_ctrl_c_ends_quietly_and_keeps_the_earlier_output(tmp_path):
@@ -105,8 +105,7 @@ def test_ctrl_c_ends_quietly_and_keeps_the_earlier_output(tmp_path):
         with knowledge.open("w"):  # returns once the command is reading it
             process.send_signal(signal.SIGINT)
         said = process.communicate()[1]
-    assert process.returncode != 0
-    assert b"Traceback" not in said
+    assert (process.returncode, said) == (130, b"")
     assert (out.read_text(), sorted(tmp_path.iterdir())) == ("earlier", [knowledge, out])
 
 
@@ -116,5 +115,5 @@ def test_ctrl_c_while_writing_leaves_nothing_half_written(cli, tmp_path, monkeyp
         raise KeyboardInterrupt
 
     monkeypatch.setattr("ec.cli.output._write_csv", interrupted)
-    assert cli("run", ROOT / "examples/tutorial/sitting.pl", "--out", tmp_path / "out.csv").exit_code != 0
+    assert cli("run", ROOT / "examples/tutorial/sitting.pl", "--out", tmp_path / "out.csv").exit_code == 130
     assert not list(tmp_path.iterdir())

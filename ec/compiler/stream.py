@@ -81,6 +81,8 @@ def make_stream(
 ) -> Stream:
     given = [(table, table.attrs.get("place_of") or partial(place_of, table)) for table in events]
     if likelihoods is not None:
+        if not isinstance(likelihoods, pd.DataFrame) or "time" not in likelihoods:
+            raise InputError("the likelihoods have no time column", hint="give them as a DataFrame that has one")
         given.append((likelihoods, lambda row: Place("likelihoods", row + 1)))
     asked = [query for query in statements.queries if query.time is not None and type(query.time) is not Var]
     stated: list[Row | Query] = [*statements.rows, *asked]
@@ -112,8 +114,6 @@ def make_stream(
 
 def _calendar(tables: list[pd.DataFrame], stated: list[Row | Query], tz: str | None) -> Calendar:
     if tables:
-        if "time" not in tables[0]:
-            raise InputError("the likelihoods have no time column")
         kind = tables[0]["time"].dtype
         zone = getattr(kind, "tz", None)
         return Calendar(kind.kind == "M", zone and (tz or zone), bool(tz) or str(zone) != "UTC")

@@ -64,7 +64,10 @@ class Calendar:
         try:
             stamps = pd.DatetimeIndex(pd.to_datetime(times, format="ISO8601", cache=False))
         except ValueError:
-            raise Refusal("cannot read a time here", "write each like '2024-03-01 14:30'") from None
+            stamps = None
+        # pandas takes an empty text for no time, and these words for the moment of the run.
+        if stamps is None or stamps.hasnans or (times.dtype.kind == "O" and times.isin(["now", "today"]).any()):
+            raise Refusal("cannot read a time here", "write each like '2024-03-01 14:30'")
         if stamps.tz is None and self.zone is not None:
             self._need_zone()
             stamps = stamps.tz_localize(self.zone, ambiguous=np.ones(len(stamps), bool), nonexistent="shift_forward")

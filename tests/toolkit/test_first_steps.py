@@ -152,3 +152,17 @@ def test_a_log_given_as_knowledge_does_not_fill_the_screen(cli, written):
     stamps = pd.date_range("2025-03-03", periods=500, freq="min")
     result = cli("run", written("log.txt", "".join(f"{stamp} M01 ON\n" for stamp in stamps)))
     assert (result.exit_code, result.stderr.count("error:")) == (1, 10)
+
+
+@pytest.mark.parametrize("time", ["", "nan", "now"])
+def test_a_time_that_is_none_is_refused(time):
+    knowledge = EXAMPLE / "occupancy.pl"
+    with pytest.raises(ec.InputError, match="--at: error: cannot read a time"):
+        ec.explain(knowledge, ROOM, query="occupied", at=time)
+    with pytest.raises(ec.InputError, match="cannot read a time"):
+        ec.run(knowledge, ROOM, queries=f"holdsAt(occupied, '{time}')")
+
+
+def test_likelihoods_need_times():
+    with pytest.raises(ec.InputError, match="no time column"):
+        ec.run(ec.parse(RULE), pd.DataFrame({"time": [1], "event": "a"}), likelihoods=pd.DataFrame({"f": [2.0]}))
