@@ -13,10 +13,10 @@ from ec.readers import read_log
 from fault.sensors.paper.itemsets import apriori, transactions
 from fault.sensors.recording import Recording
 
-SUPPORT, MOST_ITEMS = 0.02, 4
+MOST_ITEMS = 4
 
 
-def itemsets() -> None:
+def itemsets(support: float) -> None:
     recording = Recording.of(read_log(simulate(28, 0, layout="dense").events))
     active = transactions(recording, recording.names, 30).active
     table = pd.DataFrame(active.T)
@@ -25,16 +25,17 @@ def itemsets() -> None:
         start = time.process_time()
         return mine(), time.process_time() - start
 
-    levels, seconds = timed(lambda: apriori(active, SUPPORT, MOST_ITEMS, relative=False))
+    levels, seconds = timed(lambda: apriori(active, support, MOST_ITEMS, relative=False))
     ours = {
         frozenset(row): count for items, counts, _ in levels for row, count in zip(items.tolist(), counts, strict=True)
     }
     print(f"{len(ours)} itemsets in {len(table):,} transactions: {seconds:.3f} s")
     peers = {
-        "apriori": lambda: frequent_patterns.apriori(table, SUPPORT, max_len=MOST_ITEMS),
-        "apriori, low_memory": lambda: frequent_patterns.apriori(table, SUPPORT, max_len=MOST_ITEMS, low_memory=True),
-        "fpgrowth": lambda: frequent_patterns.fpgrowth(table, SUPPORT, max_len=MOST_ITEMS),
+        "apriori, low_memory": lambda: frequent_patterns.apriori(table, support, max_len=MOST_ITEMS, low_memory=True),
+        "fpgrowth": lambda: frequent_patterns.fpgrowth(table, support, max_len=MOST_ITEMS),
     }
+    if support >= 0.01:  # below that it takes gigabytes
+        peers["apriori"] = lambda: frequent_patterns.apriori(table, support, max_len=MOST_ITEMS)
     for name, peer in peers.items():
         theirs, their_seconds = timed(peer)
         assert ours == dict(zip(theirs["itemsets"], (theirs["support"] * len(table)).round(), strict=True))
@@ -59,4 +60,5 @@ def commands(days: int) -> None:
 if __name__ == "__main__":
     commands(14)
     commands(365)
-    itemsets()
+    itemsets(0.02)
+    itemsets(0.002)

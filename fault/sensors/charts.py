@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 
 from fault.sensors.diagnosis import Diagnosis
-from fault.sensors.recording import NEVER
+from fault.sensors.recording import DAY, NEVER
 from fault.sensors.stages import Findings
 
 COLUMNS, WIDTH, ROW_HEIGHT = 300, 760, 18
@@ -55,7 +55,13 @@ def _episode_chart(one: Findings, names: list[str], height: int) -> alt.LayerCha
             lines.append(pd.DataFrame({"sensor": name, "time": shown(edges), "level": row + 0.9 - 0.8 * peak.round(2)}))
 
     limits = shown(np.array([start, NEVER])).tolist()
-    x = alt.X("time:T", scale=alt.Scale(type="utc", domain=limits), title=None, axis=alt.Axis(grid=False, tickCount=10))
+    ticks = "%d %b" if end - start > 8 * DAY else "%d %b %H:%M"
+    x = alt.X(
+        "time:T",
+        scale=alt.Scale(type="utc", domain=limits),
+        title=None,
+        axis=alt.Axis(grid=False, tickCount=10, format=ticks),
+    )
     y = alt.Y("level:Q", scale=alt.Scale(domain=[len(names), 0], nice=False), axis=None)
     colour = alt.Color("state:N", scale=alt.Scale(domain=list(COLOURS), range=list(COLOURS.values())), title=None)
     labels = pd.DataFrame({"sensor": names, "level": np.arange(len(names)) + 0.6})
