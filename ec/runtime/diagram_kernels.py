@@ -75,7 +75,6 @@ class Block(NamedTuple):
     soft: np.ndarray
     reading_column: np.ndarray
     has_evidence: bool
-    constrained: bool = True  # whether any of that evidence is hard
 
 
 # Growing the diagram
@@ -503,18 +502,34 @@ def read(d: Diagram, b: Block, belief: np.ndarray, reading: np.ndarray) -> None:
                 if b.reading_column[d.code[position]] >= 0:
                     reading[b.reading_column[d.code[position]]] += share
     for column in range(len(reading)):
-        reading[column] /= total
+        reading[column] /= total if total else 1.0
+
+
+@inlined
+def read_source(d: Diagram, b: Block, any_faint: bool, spare: np.ndarray, reading: np.ndarray) -> None:
+    if any_faint:
+        for state in range(d.sizes[STATES]):
+            d.total[state], d.total_log[state] = d.source[state], d.source_log[state]
+        normalise(d, b, any_faint, spare)
+    read(d, b, spare if any_faint else d.source, reading)
 
 
 # Passes over a block. Each returns the number of steps done: fewer than all if the evidence is impossible.
 
 
 def forward(d: Diagram, b: Block, beliefs: np.ndarray, log_totals: np.ndarray, readings: np.ndarray) -> int:
-    """Filter. Row 0 of `beliefs` is the belief to start from; the rows after each step follow, wrapping round."""
+    """Filter. Row 0 of `beliefs` is the belief to start from; the rows after each step follow, wrapping round.
+
+    If `readings` has two rows for each step, the first is of the state before it, given its soft evidence.
+    """
+    twice = len(readings) > len(b.letter)
     for step in range(len(b.letter)):
         letter, states = b.letter[step], d.sizes[STATES]
         folded = load(d, b, step) and d.sizes[FOLDING] != 0
         any_faint = weigh(d, b, step, beliefs[step % len(beliefs)])
+        belief = beliefs[(step + 1) % len(beliefs)]
+        if twice:
+            read_source(d, b, any_faint, belief, readings[2 * step])
         if folded:
             work = 0
             for state in range(states):
@@ -544,11 +559,10 @@ def forward(d: Diagram, b: Block, beliefs: np.ndarray, log_totals: np.ndarray, r
                 for entry in range(d.row_start[slot], d.row_end[slot]):
                     target = d.row_state[entry]
                     d.total_log[target] = log_add(d.total_log[target], d.source_log[state] + d.row_log[entry])
-        belief = beliefs[(step + 1) % len(beliefs)]
         log_totals[step] = normalise(d, b, any_faint, belief)
         if log_totals[step] == -math.inf:
             return step
-        read(d, b, belief, readings[step])
+        read(d, b, belief, readings[2 * step + 1 if twice else step])
     return len(b.letter)
 
 
@@ -572,9 +586,6 @@ def backward(
         letter, after, log_total = b.letter[step], beliefs[step + 1], log_totals[step]
         if hindsight:
             read(d, b, posterior, readings[step])
-        elif not b.constrained and not weigh(d, b, step, beliefs[step]):  # the step itself rules nothing out
-            read(d, b, d.source, readings[step])
-            continue
         for state in range(0 if hindsight else states):
             posterior[state] = after[state] if after[state] >= 0 else math.exp(after[state])
         folded = load(d, b, step) and d.sizes[FOLDING] != 0 and not len(counts)

@@ -50,9 +50,9 @@ class Feed:
             np.bitwise_xor.at(flips[number // 64], np.searchsorted(self.moments, toggles), np.uint64(1 << number % 64))
         return np.bitwise_xor.accumulate(flips, axis=1)[:, :-1].view(np.int64).T
 
-    def revisable(self, moments: np.ndarray) -> np.ndarray:
+    def revisable(self, moments: np.ndarray) -> np.ndarray | np.bool:
         """Which of these steps start from a state of their own time."""
-        return (moments % self.timeline.stride != 0) | (not self.timeline.calendar.wall_clock)
+        return moments % self.timeline.stride != 0 if self.timeline.calendar.wall_clock else np.True_
 
     def block(self, start: int, end: int) -> Block:
         moments = self.moments[start:end]
@@ -75,7 +75,6 @@ class Feed:
             soft.T.copy(),
             self.reading_column,
             self.has_evidence,
-            self.constrained,
         )
 
 

@@ -53,20 +53,23 @@ class Passes:
 
     def filter(self) -> Beliefs:
         revise = self.feed.revises and any(self.lasting)
+        look_back = revise and self.feed.constrained  # hard evidence bears on the state before only through the step
+        run = partial(self._forward, keep=look_back, readings=2 if revise and not look_back else 1)
         pieces, log_likelihood = [], 0.0
-        for start, end, filtered in self._blocks(partial(self._forward, keep=revise), np.ones(1)):
+        for start, end, filtered in self._blocks(run, np.ones(1)):
             log_likelihood += filtered.log_totals.sum()
-            before = None
-            if revise:
+            readings = filtered.readings
+            if look_back:
                 before, _ = self._backward(filtered, filtered.last, False, _NO_COUNTS)
-            pieces.append(self._series(start, end, filtered.readings, before))
+                readings = np.hstack([before, readings]).reshape(2 * len(before), -1)
+            pieces.append(self._series(start, end, readings))
         return Beliefs(_joined(pieces), log_likelihood)
 
     def smooth(self, counts: np.ndarray = _NO_COUNTS) -> Beliefs:
         """`counts`, if given, gains the expected number of uses of each weight of the diagram."""
         pieces: list[list[Series]] = []
         log_likelihood = 0.0
-        for start, end, filtered in self._there_and_back(partial(self._forward, keep=True, read=False), np.ones(1)):
+        for start, end, filtered in self._there_and_back(partial(self._forward, keep=True, readings=0), np.ones(1)):
             if not pieces:
                 posterior = filtered.last
                 posterior[posterior < 0] = np.exp(posterior[posterior < 0])
@@ -110,11 +113,12 @@ class Passes:
                 yield start, end, result
                 start, length, carried = end, 8 * length, result.last
 
-    def _forward(self, start: int, end: int, belief: np.ndarray, keep: bool, read: bool = True) -> _Filtered:
+    def _forward(self, start: int, end: int, belief: np.ndarray, keep: bool, readings: int) -> _Filtered:
         block, steps = self.feed.block(start, end), end - start
         beliefs = np.zeros((steps + 1 if keep else 2, self.diagram.capacity))
         beliefs[0, : len(belief)] = belief
-        filtered = _Filtered(block, beliefs, np.empty(steps), np.empty((steps, len(self.lasting) if read else 0)))
+        shape = (readings * steps, len(self.lasting)) if readings else (steps, 0)
+        filtered = _Filtered(block, beliefs, np.empty(steps), np.empty(shape))
         self._check(start, end, self.diagram.run(kernels.forward, *filtered))
         return filtered
 
@@ -140,14 +144,16 @@ class Passes:
         if done < end - start:
             raise Impossible(int(self.feed.moments[start + done]))
 
-    def _series(self, start: int, end: int, after: np.ndarray, before: np.ndarray | None = None) -> list[Series]:
+    def _series(self, start: int, end: int, readings: np.ndarray) -> list[Series]:
+        """`readings` has a row after each step, and perhaps one before it, which revises that of the moment before."""
         moments, starting = self.feed.moments[start:end], self.feed.starting[start:end]
-        series = thinned(moments, after, starting)
-        if before is not None:  # the state before a step is the one after the moment before
-            real = np.column_stack([self.feed.revisable(moments) & ~starting, np.ones_like(starting)])
-            moments, values = np.column_stack([moments - 1, moments])[real], np.stack([before, after], axis=1)[real]
-            revised = thinned(moments, values, starting.repeat(2)[real.ravel()])
-            series = [pair[lasting] for lasting, *pair in zip(self.lasting, series, revised, strict=True)]
+        if len(readings) == len(moments):
+            return thinned(moments, readings, starting)
+        both = moments.repeat(2)
+        both[::2] -= self.feed.revisable(moments) & ~starting
+        series = thinned(both, readings, starting.repeat(2))
+        for column in np.flatnonzero(~np.array(self.lasting)):
+            [series[column]] = thinned(moments, readings[1::2, [column]], starting)
         return series
 
 

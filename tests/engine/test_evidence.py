@@ -129,3 +129,9 @@ def test_impossible_evidence_names_the_observation_and_its_time(refusal, chance)
     text = f"initiatedAt(f, T) :- happensAt(e, T). {chance}happensAt(e, 1).\nevidence(holdsAt(f, 3)).\n"
     message = refusal(text + "evidence(holdsAt(f, 7), false).")
     assert "k.pl:3:1: error: impossible evidence at time 7: holdsAt(f=true,T) is false" in message
+
+
+def test_filtering_soft_evidence_comes_back_from_far_below_the_smallest_float():
+    table = pd.DataFrame({"time": range(4), "coin=bad": [1e-200, 1e-200, 1, 1], "coin=good": [1, 1, 1, 0]})
+    result = ec.run(ec.parse("0.5::initially(coin=good); 0.5::initially(coin=bad)."), likelihoods=table, mode="filter")
+    assert result.query("value == 'bad'").iloc[-1].tolist() == [3, "coin", "bad", 1]
