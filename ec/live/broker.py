@@ -43,7 +43,7 @@ class Broker:
         try:
             import paho.mqtt.client as mqtt
         except ImportError:
-            raise InputError("MQTT needs an extra package", hint="pip install 'eventcalc[mqtt]'") from None
+            raise InputError("MQTT needs an extra package", hint="pip install paho-mqtt tzlocal") from None
         try:  # no message repeats the address: it might have a password in it
             address = urlsplit(url)
             self.host, self.port = address.hostname or "", address.port or PORTS[address.scheme]

@@ -124,7 +124,7 @@ def _wfdb_table(source: OneSource) -> pd.DataFrame:
     try:
         import wfdb
     except ImportError:
-        raise InputError("WFDB records need the wfdb package", place, "pip install 'eventcalc[wfdb]'") from None
+        raise InputError("WFDB records need the wfdb package", place, "pip install '.[wfdb]'") from None
     try:
         # An absolute path, since wfdb would fetch a name such as s3://... from the network.
         record = wfdb.rdrecord(str(header.absolute().with_suffix("")))

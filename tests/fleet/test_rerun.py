@@ -173,7 +173,7 @@ def test_two_runs_do_not_share_a_folder(run):
         (["homes/a"], 1, "no homes in this folder"),
         (["homes", "--tz", "Oslo"], 1, "Europe/Oslo"),
         (["homes", "--as-of", "01/02/2025"], 1, "cannot read the time"),
-        (["homes", "--knowledge", "homes/a/events.csv"], 1, "events.csv:1"),
+        (["homes", "--knowledge", "homes/a/events.csv"], 1, "events.csv: error: this is a table"),
         (["homes", "--scheduler", "", "--force"], 1, "address is empty"),
         (["homes", "--scheduler", "x", "--workers", "2"], 2, "--workers is for local"),
     ],
