@@ -47,7 +47,7 @@ class Trial:
     """Every method, trained on the first half of one record."""
 
     def __init__(self, record: pd.DataFrame, knowledge: ExtraKnowledge, mode: str) -> None:
-        half = len(record) // 2
+        half = max(len(record) // 2, 1)
         training, self.test, self.mode = record.iloc[:half], record.iloc[half:].reset_index(drop=True), mode
         model = learn(training, knowledge=knowledge)
         self.programs = {method: load_model(model, method, knowledge) for method in METHODS}

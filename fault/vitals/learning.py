@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 import ec
-from ec.errors import InputError
+from ec.errors import InputError, Place
 from ec.files import replacing
 from ec.readers import Source
+from ec.syntax.program import read_source
 from fault.vitals import facts
 from fault.vitals.facts import ExtraKnowledge, File, number
 from fault.vitals.model import LARGEST_GROUP, VERSION
@@ -33,10 +34,15 @@ vitals_model({VERSION}).
 :- setting(regression/3), setting(repeats/2), setting(seen_range/2), setting(usual/2)."""
 
 
+class TooFewReadings(InputError):
+    """No signal has enough readings to learn from."""
+
+
 def learn(
     record: Source, *, out: File | None = None, knowledge: ExtraKnowledge = (), tz: str | None = None
 ) -> ec.Program:
-    """The model of a record, which is also saved to `out` if that is given."""
+    """The model of a record, which is also saved to `out` if that is given. An earlier one is kept as `.bak`."""
+    earlier = None if out is None else _earlier_model(Path(out))
     program = facts.load_knowledge("vitals", knowledge)
     table = read_record(record, tz=tz)
     names = facts.signal_names(program, signal_columns(table))
@@ -44,7 +50,7 @@ def learn(
     readings = pd.DataFrame({name: table[column].where(table[column] > 0) for name, column in names.items()})
     readings = readings.loc[:, readings.count() >= least]
     if readings.empty:
-        raise InputError(f"no signal has the {least} readings that learning needs", hint="zeros do not count")
+        raise TooFewReadings(f"no signal has the {least} readings that learning needs", hint="zeros do not count")
     clean = readings.apply(_without_artefacts)
     correlations = clean.corr(min_periods=least)
     groups = _groups(clean, correlations, program)
@@ -85,10 +91,30 @@ def learn(
     }
     text = "\n\n".join([HEADER, *("\n".join([f"% {title}", *lines]) for title, lines in sections.items())]) + "\n"
     _summarise(readings, names, groups, ranges)
+    if earlier and earlier != text:
+        _save(earlier, Path(f"{out}.bak"))
+        log.info("The earlier model, with any edits, is kept as %s.bak.", out)
     if out is not None:
-        with replacing(Path(out)) as draft:
-            draft.write_text(text, "utf-8")
+        _save(text, Path(out))
     return ec.parse(text, str(out or "<vital-signs model>"))
+
+
+def ranges_only() -> ec.Program:
+    """The model of a patient of whom nothing is known: the normal ranges hold, and no reading is dismissed."""
+    return ec.parse(HEADER, "<vital-signs model>")
+
+
+def _earlier_model(out: Path) -> str | None:
+    if not out.is_file() or not out.stat().st_size:
+        return None
+    if b"vitals_model(" not in out.read_bytes():
+        raise InputError("this is not a vital-signs model, and would be lost", Place(str(out)), "choose another --out")
+    return read_source(out).text
+
+
+def _save(text: str, path: Path) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, "utf-8")
 
 
 def _without_artefacts(column: pd.Series) -> pd.Series:

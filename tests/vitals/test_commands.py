@@ -88,3 +88,16 @@ def test_a_real_record(shared):
     assert faults.loc[("default", "spike"), "fpr"] < 0.003
     assert (1 - faults.loc["default", "tpr"] <= (1 - faults.loc["paper", "tpr"]) / 2).all()
     assert crises.loc["default", "alarmed"] == crises.loc["default", "crises"] > 50
+
+
+def test_learning_never_replaces_a_record(cli, file):
+    before = file.read_text()
+    result = cli("vitals", "learn", file, "--out", file)
+    assert (result.exit_code, file.read_text()) == (1, before)
+
+
+def test_learning_again_keeps_the_edited_model(file, tmp_path):
+    vitals.learn(file, out=(model := tmp_path / "model.pl"))
+    model.write_text(edited := model.read_text() + "normal_range(spo2, 88-100).\n")
+    vitals.learn(file, out=model)
+    assert (tmp_path / "model.pl.bak").read_text() == edited
