@@ -1,14 +1,16 @@
 """Describing a home: a draft of its sensors table, and the Barthel items that those sensors can show."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
+from ec.errors import InputError
 from ec.readers import Source, describe, draft_sensors, read_log
 
-__all__ = ["Draft", "describe", "init"]
+__all__ = ["Draft", "describe", "init", "plain_name", "require_one_episode"]
 
 
 class Draft(NamedTuple):
@@ -24,3 +26,17 @@ def init(log: Source, *, knowledge: Sequence[Path] = (), tz: str | None = None, 
     for name in ("inverted", "former_name"):
         sensors.insert(sensors.columns.get_loc("note"), name, "")
     return Draft(sensors, coverage(sensors, knowledge))
+
+
+def require_one_episode(table: pd.DataFrame, name: str) -> None:
+    """For a table beside a recording with no episodes, so that one resident's rows never count for another."""
+    if "episode" in table and (count := table["episode"].nunique()) > 1:
+        raise InputError(
+            f"the {name} are of {count} episodes, and the recording has no episode column",
+            hint="keep only this recording's rows, or give the recording that column",
+        )
+
+
+def plain_name(name: str) -> str:
+    """An item or activity as the knowledge files spell it: `Toilet use` is `toilet_use`."""
+    return re.sub(r"[\s-]+", "_", name.strip().lower())

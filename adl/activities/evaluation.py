@@ -13,6 +13,7 @@ from adl.activities.beliefs import Knowledge
 from adl.activities.examples import OTHER, event_blocks, read_examples, step_columns, time_blocks
 from adl.activities.examples import folds as time_folds
 from adl.activities.model import Model
+from adl.home import plain_name
 from ec.errors import InputError
 from ec.readers import Source, as_written, describe
 
@@ -111,7 +112,7 @@ def evaluate(
 def _in_common_words(events: pd.DataFrame, knowledge: Knowledge) -> pd.DataFrame:
     """The rules are scored on their own few activities, so for them the labels are translated."""
     ruled, meanings = events["method"] == "rules", rules.label_meanings(knowledge)
-    truth = events["truth"].map(lambda label: meanings.get(label, meanings.get(label.lower(), OTHER)))
+    truth = events["truth"].map(lambda label: meanings.get(label, meanings.get(plain_name(label), OTHER)))
     if unknown := sorted(set(events["truth"][ruled & (truth == OTHER)]) - {OTHER}):
         logger.info("For the rules these labels count as other, unless label_means/2 says more: %s", ", ".join(unknown))
     found = events["activity"]

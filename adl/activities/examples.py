@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from adl.home import plain_name, require_one_episode
 from ec.errors import InputError
 from ec.readers import Source, read_labels, read_log
 
@@ -49,6 +50,9 @@ def read_examples(
         raise InputError("there are no labels to learn from", hint="give a table of start, end and activity")
     events = read_log(log, home=home, tz=tz)
     spans = _in_time_of(events, read_labels(log if labels is None else labels, tz=tz))
+    if "episode" not in events:
+        require_one_episode(spans, "labels")
+    spans = spans.assign(activity=_one_spelling(spans["activity"]))
     events = events.assign(activity=activities_at(events, spans))
     if (events["activity"] == OTHER).all():
         raise InputError(
@@ -68,6 +72,12 @@ def read_examples(
             hint="give every occurrence of an activity the same name",
         )
     return events
+
+
+def _one_spelling(names: pd.Series) -> pd.Series:
+    """`Cook dinner` and `cook_dinner` are one activity, under its commonest spelling."""
+    commonest = {plain_name(name): name for name in reversed(names.value_counts().index)} | {OTHER: OTHER}
+    return names.map(plain_name).map(commonest)
 
 
 def activities_at(log: pd.DataFrame, spans: pd.DataFrame) -> pd.Categorical:

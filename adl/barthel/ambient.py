@@ -9,6 +9,7 @@ import ec
 from adl.barthel.gaps import as_gaps
 from adl.barthel.knowledge import Knowledge
 from adl.barthel.streams import Stage, arguments_of, duration, with_events
+from adl.home import plain_name
 from ec.readers import sensor_events
 
 QUERIES = [
@@ -40,7 +41,7 @@ def ambient_episodes(
     beginnings = times.min().reset_index().assign(event="log_begins")
     extra = [beginnings, _gap_events(gaps)]
     if activities is not None:
-        names = activities.activity.astype("str").str.lower().str.replace(" ", "_").map(ec.quote)
+        names = activities.activity.astype("str").map(plain_name).map(ec.quote)
         middle = activities.start + (activities.end - activities.start) // 2
         facts += [f"recognises({name})." for name in names.unique()]
         inside = middle.between(*(ends.reindex(activities.episode).array for ends in (times.min(), times.max())))

@@ -1,14 +1,17 @@
 """The table of carers' reports."""
 
-import re
+import logging
 
 import numpy as np
 import pandas as pd
 
 from adl.barthel.knowledge import Knowledge
+from adl.home import plain_name
 from ec.readers import TIME_SYNONYMS, Source, read_table
 from ec.readers.file import each
 from ec.readers.sheet import Sheet
+
+logger = logging.getLogger(__name__)
 
 COLUMNS = {
     "time": (*TIME_SYNONYMS, "day"),
@@ -21,11 +24,14 @@ OTHER_NAMES = {"bowel": "bowels", "toilet": "toilet_use", "toileting": "toilet_u
 
 
 def read_reports(source: Source | None, knowledge: Knowledge, tz: str | None = None) -> pd.DataFrame:
-    """`[episode,] time, item, level`, in time order. Levels are on the 0 to 20 scale."""
+    """`[episode,] time, item, level`, in time order, then highest first. Levels are on the 0 to 20 scale."""
     if source is None:
         return pd.DataFrame({"time": [], "item": pd.array([], "str"), "level": np.array([], int)})
     tables = [_rows(read_table(one, COLUMNS, ("item", "level")), knowledge, tz) for one in each(source)]
-    return pd.concat(tables).sort_values("time", kind="stable", ignore_index=True)
+    reports = pd.concat(tables).sort_values(["time", "level"], ascending=[True, False], ignore_index=True)
+    if (reports.groupby(list(reports.columns.drop("level")), observed=True)["level"].nunique() > 1).any():
+        logger.warning("Some carers' reports give two levels for one item at one time. The lower stands.")
+    return reports
 
 
 def _rows(sheet: Sheet, knowledge: Knowledge, tz: str | None) -> pd.DataFrame:
@@ -34,10 +40,10 @@ def _rows(sheet: Sheet, knowledge: Knowledge, tz: str | None) -> pd.DataFrame:
     sheet.require(clock, hint="reports have the columns time,item,level")
     names = {
         **OTHER_NAMES,
-        **{_plain(item.title): name for name, item in items.items()},
+        **{plain_name(item.title): name for name, item in items.items()},
         **{name: name for name in items},
     }
-    item = pd.Series(sheet.text("item", required=True)).astype("str").map(_plain).map(names).astype("str")
+    item = pd.Series(sheet.text("item", required=True)).astype("str").map(plain_name).map(names).astype("str")
     sheet.reject(~item.isin(items).to_numpy(), f"is not an item; the items are {', '.join(items)}", "item")
     level = sheet.numbers("level")
     for name, known in items.items():
@@ -45,7 +51,3 @@ def _rows(sheet: Sheet, knowledge: Knowledge, tz: str | None) -> pd.DataFrame:
         sheet.reject(wrong, f"is not a level of {name}, which goes from 0 to {known.top}", "level")
     table = pd.DataFrame({"time": sheet.times(clock, tz), "item": item, "level": level.astype(int)})
     return table.assign(episode=sheet.text("episode", required=True)) if "episode" in sheet else table
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\s-]+", "_", name.strip().lower())

@@ -17,7 +17,7 @@ from adl.barthel.levels import levels
 from adl.barthel.streams import Stage
 from adl.barthel.wearable import ALL_CHANCES, wearable_episodes, with_movements
 from adl.barthel.windows import Windows, cut, day_of
-from adl.home import describe
+from adl.home import describe, require_one_episode
 from ec.errors import InputError, Place
 from ec.readers import Source, as_written, holds_events, read_events, read_labels, read_log, require_zone
 from ec.readers.facts import read_facts
@@ -169,7 +169,15 @@ def _like(main: pd.DataFrame, split: bool, name: str, table: pd.DataFrame) -> pd
         return table.assign(**dict.fromkeys(times, main.time.iloc[:0]), episode=main.episode.iloc[:0])
     if split and "episode" not in table:
         raise InputError(f"the recording has an episode column, so the {name} need one too")
-    table = table.assign(episode=table.episode.astype(main.episode.dtype) if split else 0).dropna(subset="episode")
+    if split:
+        known = table.episode.astype("str").isin(main.episode.drop_duplicates().astype("str"))
+        if not known.all():
+            strangers = ", ".join(table.episode[~known].astype("str").unique())
+            logger.warning("The recording lacks these episodes, so their %s were not used: %s", name, strangers)
+        table = table[known].astype({"episode": main.episode.dtype})
+    else:
+        require_one_episode(table, name)
+        table = table.assign(episode=0)
     for column in times:
         if (table[column].dtype.kind == "i") != (main.time.dtype.kind == "i"):
             raise InputError(f"the {name} and the recording must both have dates, or both whole numbers, for times")
@@ -186,5 +194,7 @@ def _spans(tables: list[pd.DataFrame]) -> pd.DataFrame:
 
 def _warn_of_unused(reports: pd.DataFrame, windows: Windows) -> None:
     last = windows.periods.groupby("episode", observed=True).day.max()
+    if len(reports) and windows.reports.empty and (day_of(reports.time) < windows.periods.day.min()).all():
+        logger.warning("The carers' reports are all too long before the recording's first day, and were not used")
     if late := int((day_of(reports.time) > reports.episode.map(last).astype(float)).sum()):
         logger.warning("%d of the carers' reports are dated after the recording's last day, and were not used", late)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from adl.report.assessment import Assessment
+from adl.report.vitals import lost_signals
 
 RECENT = pd.Timedelta(days=7)
 FAULTS = {
@@ -81,6 +82,9 @@ def _vitals(assessment: Assessment) -> Iterator[Point]:
     if assessment.vitals and len(alarms := assessment.vitals.findings.query("verdict == 'alarm'")):
         signals = listed(alarms.signal.astype("str").unique())
         yield Point("vitals", "Vital signs", f"Alarms on {signals}; the last at {moment(alarms.time.max())}.")
+    for signal, since in lost_signals(assessment.vitals).items() if assessment.vitals else ():
+        text = f"“{signal}” has given no usable reading since {moment(since)}. Check the resident, then the sensor."
+        yield Point("repair", "A vital sign is lost", text, signal)
 
 
 def standing_declines(assessment: Assessment) -> pd.DataFrame:

@@ -194,3 +194,12 @@ def test_commands_explain_what_is_missing(cli, routine_files, tmp_path):
         result = cli("activities", *words)
         assert result.exit_code == 1
         assert message in result.stderr
+
+
+def test_labels_are_one_activity_however_they_are_typed():
+    log = pd.DataFrame({"time": range(5), "sensor": list("abcde"), "value": "ON"})
+    typed = ["Cook dinner", "cook_dinner", "cook_dinner", "Sleep", "Other"]
+    labels = pd.DataFrame({"start": range(5), "end": range(5), "activity": typed})
+    assert list(read_examples(log, labels)["activity"]) == [*["cook_dinner"] * 3, "Sleep", "other"]
+    with pytest.raises(ec.InputError, match="the labels are of 2 episodes"):
+        read_examples(log, labels.assign(episode=list("aaabb")))

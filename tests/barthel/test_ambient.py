@@ -229,3 +229,24 @@ def test_killing_a_key_sensor_of_a_real_home_changes_no_level(shared):
         scores = barthel(log[(log.sensor != sensor) | (log.time < "2011-12-06 05:00")], sensors)
         after = scores.set_index(["period", "item"]).level.dropna()
         assert list(after) == list(whole[after.index]), sensor
+
+
+def test_one_residents_reports_never_count_for_another(days, caplog):
+    reports = pd.DataFrame({"episode": ["ann", "bob"], "time": "2025-01-06", "item": "bowels", "level": [0, 2]})
+    log = days.live(range(1)).log
+    with pytest.raises(InputError, match="the reports are of 2 episodes"):
+        barthel(log, days.sensors, reports=reports)
+    assert row(barthel(log.assign(episode="ann"), days.sensors, reports=reports), "bowels").level == 0
+    assert "their reports were not used: bob" in caplog.text
+
+
+@pytest.mark.parametrize("reported", [[0, 2], [2, 0]])
+def test_of_two_reports_at_one_time_the_lower_stands(days, reported):
+    reports = pd.DataFrame({"time": "2025-01-06", "item": "bowels", "level": reported})
+    assert row(barthel(days.live(range(1)).log, days.sensors, reports=reports), "bowels").level == 0
+
+
+def test_reports_of_another_year_are_named_as_unused(days, caplog):
+    reports = pd.DataFrame({"time": ["2024-01-06"], "item": "bowels", "level": 2})
+    assert row(barthel(days.live(range(1)).log, days.sensors, reports=reports), "bowels").status == "not_assessed"
+    assert "too long before" in caplog.text

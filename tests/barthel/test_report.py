@@ -1,9 +1,11 @@
 import json
 
 import pandas as pd
+import pytest
 from fhir.resources.R4B.bundle import Bundle
 
 from adl import report
+from adl.report.attention import points
 
 NAME = "<img src=x onerror=alert(1)> a'). query(x"
 
@@ -117,3 +119,24 @@ def test_a_log_that_shows_nothing_still_gives_a_page(tmp_path, cli):
     result = cli("assess", tmp_path / "log.csv", "--out", tmp_path / "out")
     assert "no item could be assessed" in result.stdout
     assert "No total" in (tmp_path / "out/report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("readings", "said"),
+    [
+        ([180], ["Alarms on HR; the last at 6 Jan 2025, 08:00."]),
+        ([70, 72, 0, 0], ["“HR” has given no usable reading since 6 Jan 2025, 08:02"]),
+        ([70, 71] * 40 + [0], ["“HR” has given no usable reading since 6 Jan 2025, 09:20"]),
+        ([None, None], ["“HR” has given no usable reading since 6 Jan 2025, 08:00"]),
+        ([70, None, 72, None, None], ["“HR” has given no usable reading since 6 Jan 2025, 08:03"]),
+        ([70, None, None, 72, None], []),
+        ([70, 0, 72], []),
+    ],
+)
+def test_a_few_vital_signs_are_checked_and_a_lost_one_needs_attention(days, tmp_path, readings, said):
+    times = pd.date_range("2025-01-06 08:00", periods=len(readings), freq="min")
+    pd.DataFrame({"time": times, "HR": readings, "SpO2": 97}).to_csv(tmp_path / "vitals.csv", index=False)
+    assessment = report.assess(days.live(range(1)).log, days.sensors, vitals=tmp_path / "vitals.csv")
+    texts = [point.text for point in points(assessment) if "HR" in point.text]
+    assert [text.split(". Check")[0] for text in texts] == said
+    assert all(text in report.page(assessment) for text in texts)
