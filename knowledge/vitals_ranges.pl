@@ -64,8 +64,8 @@ also_named(nbpsys, [nibp_sys]).
 also_named(nbpdias, [nibp_dias, nibp_dia]).
 also_named(nbpmean, [nibp_mean]).
 also_named(resp, [rr, resp_rate, respiration, respiration_rate, respiratory_rate]).
-also_named(spo2, [sao2, o2_sat, oxygen_saturation]).
-also_named(temp, [temperature]).
+also_named(spo2, [sao2, o2_sat, oxygen_saturation, oxygen, blood_oxygen, saturation, sats]).
+also_named(temp, [temperature, body_temp, body_temperature]).
 
 % --- Learning ---------------------------------------------------------------------------------------
 

@@ -10,6 +10,7 @@ from adl.home import plain_name
 from ec.readers import TIME_SYNONYMS, Source, read_table
 from ec.readers.file import each
 from ec.readers.sheet import Sheet
+from fault.vitals.record import require_one_person
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +39,7 @@ def _rows(sheet: Sheet, knowledge: Knowledge, tz: str | None) -> pd.DataFrame:
     items = knowledge.items
     clock = "date" if "date" in sheet and "time" not in sheet else "time"
     sheet.require(clock, hint="reports have the columns time,item,level")
+    require_one_person(sheet)
     names = {
         **OTHER_NAMES,
         **{plain_name(item.title): name for name, item in items.items()},

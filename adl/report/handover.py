@@ -35,6 +35,8 @@ def tables(assessment: Assessment) -> dict[str, pd.DataFrame]:
 def write(assessment: Assessment, folder: Path | str) -> Path:
     """Write the page, each table as CSV and JSON, and the FHIR bundle. Gives the page's path."""
     folder, named = Path(folder), tables(assessment)
+    if folder.is_file():
+        raise InputError("this is a file, and a report is a folder", Place(str(folder)), "choose another --out")
     about = {
         "format_version": FORMAT_VERSION,
         "name": assessment.name,

@@ -10,7 +10,7 @@ import pandas as pd
 
 import ec
 from ec.cli.output import write_table, write_text
-from ec.errors import InputError
+from ec.errors import InputError, Place
 from ec.readers import Source, read_table
 from fault.vitals import facts
 from fault.vitals.facts import ExtraKnowledge, File
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ec.explanation import Explanation
 
 AROUND = 3  # rows shown on each side
+EXPORTED = "% From `ec vitals explain --export`, which replaces this file and events.csv.\n"
 REASONS = {
     "high": "it is above its normal range",
     "low": "it is below its normal range",
@@ -77,12 +78,21 @@ def explain(
     summary = _summary(case, weighed, verdict, index, row)
     if export is not None:
         files = Path(export) / "knowledge.pl", Path(export) / "events.csv"
+        _spare_others(*files)
         used = [each for each in case.program.clauses if method == "paper" or each.heads[0][0] != "abnormal"]
-        write_text("".join(f"{clause}\n" for clause in used), files[0])
+        write_text(EXPORTED + "".join(f"{clause}\n" for clause in used), files[0])
         write_table(case.events.sort_values("time", kind="stable"), "csv", files[1])
         summary += f"\nTo ask more: {shlex.join(['ec', 'explain', *map(str, files), '--query', query])}"
     rules = ec.explain(case.program, case.events, query=query, mode=mode, depth=1, top=0)
     return Account(summary, table.iloc[max(row - AROUND, 0) : row + AROUND + 1], rules)
+
+
+def _spare_others(knowledge: Path, events: Path) -> None:
+    """A home's folder has files of these names too."""
+    ours = knowledge.is_file() and knowledge.read_bytes().startswith(EXPORTED.encode())
+    for file in (knowledge, events):
+        if file.exists() and not ours:
+            raise InputError("the export would replace this file", Place(str(file)), "choose another folder")
 
 
 def _episode(record: pd.DataFrame, wanted: Any) -> pd.DataFrame:

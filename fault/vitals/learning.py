@@ -91,6 +91,10 @@ def learn(
     }
     text = "\n\n".join([HEADER, *("\n".join([f"% {title}", *lines]) for title, lines in sections.items())]) + "\n"
     _summarise(readings, names, groups, ranges)
+    if unlisted := [names[name] for name in seen if name not in facts.normal_ranges(program)]:
+        log.warning(
+            "No normal_range is known, so whatever this record shows counts as normal: %s.", ", ".join(unlisted)
+        )
     if earlier and earlier != text:
         _save(earlier, Path(f"{out}.bak"))
         log.info("The earlier model, with any edits, is kept as %s.bak.", out)

@@ -22,6 +22,7 @@ COLUMNS = {
     "episode": ("episode id",),
 }
 MISSING = ("-", "--", "–", "?", "na", "n/a", "#n/a", "nan", "null", "none", "unavailable", "unknown")
+PERSON = re.compile(r"(patient|resident|subject|client)([ _-]?(id|name|number))?", re.IGNORECASE)
 ELAPSED = r"(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)"
 
 
@@ -53,6 +54,14 @@ def with_rows(verdicts: pd.DataFrame, record: pd.DataFrame) -> pd.DataFrame:
     return verdicts.merge(stamps, on=keys)
 
 
+def require_one_person(sheet: Sheet) -> None:
+    """Refuse a table whose rows are about several people, unless episodes keep them apart."""
+    for column in () if "episode" in sheet else sheet.others:
+        if PERSON.fullmatch(column.strip("' ")) and (count := sheet[column].nunique()) > 1:
+            hint = "keep one person's rows, or rename the column to episode"
+            raise InputError(f"the column {column} names {count} people", Place(sheet.file), hint)
+
+
 def _signals(sheet: Sheet, tz: str | None) -> pd.DataFrame:
     if "time" not in sheet and "date" in sheet:
         sheet.found["time"] = sheet.found.pop("date")
@@ -61,10 +70,13 @@ def _signals(sheet: Sheet, tz: str | None) -> pd.DataFrame:
         sheet.cells = sheet.cells.iloc[1:]
     if sheet.cells.empty:
         raise InputError("the record has no rows", Place(sheet.file))
+    require_one_person(sheet)
     signals = {}
     for column in sheet.others:
         name = column.strip("' ")
         if column.startswith(" #") or name.startswith("Unnamed: "):  # a spare separator, or a table's index
+            continue
+        if PERSON.fullmatch(name):
             continue
         if _holds_text(sheet, column):
             log.warning("%s: left out the column %s, which holds no numbers.", sheet.file, name)

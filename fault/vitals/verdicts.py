@@ -61,8 +61,10 @@ def check(
     """A row for each reading that is not normal: `[episode,] time, signal, verdict, probability, expected, value,
     reason`. With `mode="filter"` a verdict uses no later reading, as at the bedside."""
     case = prepare(read_record(record, tz=tz), load_model(model, method, knowledge), method)
-    _warn_of_gaps(case, method)
-    return verdict_table(case, weigh(case, mode))
+    unchecked = _warn_of_gaps(case, method)
+    verdicts = verdict_table(case, weigh(case, mode))
+    verdicts.attrs["unchecked"] = unchecked
+    return verdicts
 
 
 def prepare(record: pd.DataFrame, program: ec.Program, method: str) -> Case:
@@ -81,17 +83,18 @@ def prepare(record: pd.DataFrame, program: ec.Program, method: str) -> Case:
     return Case(record, names, program + ec.parse(signs.facts(), "<groups>"), events_table(found), starts, expected)
 
 
-def _warn_of_gaps(case: Case, method: str) -> None:
-    """Say what cannot be judged, so that silence is not taken for health."""
+def _warn_of_gaps(case: Case, method: str) -> list[str]:
+    """Say what cannot be judged, so that silence is not taken for health. Gives the signals that have no range."""
     learned = list(facts.mapping(case.program, "usual"))
     known = learned if method == "paper" else facts.normal_ranges(case.program)
     if not any(name in known for name in case.names):
-        hint = f"the model has {', '.join(learned)}; the record has {', '.join(case.names.values())}"
+        hint = f"the model has {', '.join(learned) or 'none'}; the record has {', '.join(case.names.values())}"
         raise InputError("none of this record's signals is known", hint=hint)
     if absent := [name for name in learned if name not in case.names]:
         log.warning("In the model but not in the record: %s.", ", ".join(absent))
     if unknown := [column for name, column in case.names.items() if name not in known]:
         log.warning("Not checked, since the model does not have them: %s.", ", ".join(unknown))
+    return unknown
 
 
 def weigh(case: Case, mode: str) -> Weighed:

@@ -236,6 +236,8 @@ def test_one_residents_reports_never_count_for_another(days, caplog):
     log = days.live(range(1)).log
     with pytest.raises(InputError, match="the reports are of 2 episodes"):
         barthel(log, days.sensors, reports=reports)
+    with pytest.raises(InputError, match="the column Resident names 2 people"):
+        barthel(log, days.sensors, reports=reports.rename(columns={"episode": "Resident"}))
     assert row(barthel(log.assign(episode="ann"), days.sensors, reports=reports), "bowels").level == 0
     assert "their reports were not used: bob" in caplog.text
 

@@ -140,3 +140,10 @@ def test_a_few_vital_signs_are_checked_and_a_lost_one_needs_attention(days, tmp_
     texts = [point.text for point in points(assessment) if "HR" in point.text]
     assert [text.split(". Check")[0] for text in texts] == said
     assert all(text in report.page(assessment) for text in texts)
+
+
+def test_a_signal_that_was_not_checked_never_shows_no_alarms(days, tmp_path):
+    (tmp_path / "vitals.csv").write_text("time,HR,Glucose\n2025-01-06 08:00,70,1.2\n")
+    page = report.page(report.assess(days.live(range(1)).log, days.sensors, vitals=tmp_path / "vitals.csv"))
+    assert "<td>Glucose</td><td>not checked" in page
+    assert "<td>HR</td><td>0</td>" in page

@@ -4,6 +4,7 @@ import shlex
 import pandas as pd
 import pytest
 
+from ec import InputError
 from fault import vitals
 
 AT = "2025-03-01T01:40:00"
@@ -101,3 +102,22 @@ def test_learning_again_keeps_the_edited_model(file, tmp_path):
     model.write_text(edited := model.read_text() + "normal_range(spo2, 88-100).\n")
     vitals.learn(file, out=model)
     assert (tmp_path / "model.pl.bak").read_text() == edited
+
+
+def test_an_export_replaces_only_an_earlier_export(cli, file, model, tmp_path):
+    (log := tmp_path / "events.csv").write_text("time,sensor,value\n")
+    folders = [tmp_path, tmp_path / "new", tmp_path / "new"]
+    assert [cli("vitals", "explain", file, "--model", model, "--export", to).exit_code for to in folders] == [1, 0, 0]
+    assert log.read_text() == "time,sensor,value\n"
+
+
+def test_two_patients_are_never_read_as_one(record):
+    assert list(vitals.read_record(record.assign(patient_id=7))) == list(record)
+    with pytest.raises(InputError, match="the column Patient names 2 people"):
+        vitals.read_record(record.assign(Patient=["ann", "bob"] * 100))
+
+
+def test_a_signal_with_no_normal_range_is_named(record, caplog):
+    record = record[["time"]].assign(Oxygen=80, Glucose=5)
+    assert set(vitals.check(record, vitals.learn(record)).query("verdict == 'alarm'").signal) == {"Oxygen"}
+    assert "counts as normal: Glucose." in caplog.text
