@@ -1,4 +1,4 @@
-"""Every feature, through the command and the Python API, from two days of a real home to ten million events.
+"""Every feature, through the command and the Python API, from a week of a real home to ten million events.
 
 python benchmarks/features.py [--sizes small month tenfold huge] [--only run barthel ...] [--cold] [--peers]
 
@@ -29,8 +29,9 @@ from fault import sensors, vitals
 HOME = SHARED / "data/homes/casas_flat"
 TABLE, LABELS = HOME / "sensors.csv", HOME / "labels.csv"
 RECORD = SHARED / "data/vitals/a41177n.csv"
-ROWS = {"small": 4_000, "month": 61_578, "tenfold": 615_780, "huge": 10_000_000}
+ROWS = {"small": 15_000, "month": 61_578, "tenfold": 615_780, "huge": 10_000_000}
 PEERS = ["engine", "shapes", "learning", "reading", "faults_speed", "activities_selection", "vitals_speed"]
+COLD = ("run, certain", "run, smoothed", "assess")
 CERTAIN = """initiatedAt(room=R, T) :- happensAt(on(S), T), sensor(S, motion, R).
 initiatedAt(astir, T) :- happensAt(on(_), T).  expires(astir, 30 min, renewed)."""
 UNCERTAIN = """t(0.7)::initiatedAt(asleep, T) :- happensAt(off(bedroom), T).
@@ -64,7 +65,7 @@ def features(log: Path, record: Path, folder: Path) -> dict[str, Feature]:
         ),
         "watch": Feature(["watch", certain, *home, "--format", "csv"], None, "tenfold"),
         "faults learn": Feature(
-            ["faults", "learn", log, *home, "--out", scratch.with_suffix(".pl")], lambda: sensors.learn(log, TABLE)
+            ["faults", "learn", log, *home, "--out", folder / "mined.pl"], lambda: sensors.learn(log, TABLE)
         ),
         "faults check": Feature(
             ["faults", "check", log, *home, "--rules", rules], lambda: sensors.check(log, rules, TABLE)
@@ -135,7 +136,7 @@ def main(folder: Path) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", nargs="+", choices=ROWS, default=list(ROWS))
     parser.add_argument("--only", nargs="+", default=[""])
-    parser.add_argument("--cold", action="store_true", help="also time the month with no compiled kernels")
+    parser.add_argument("--cold", action="store_true", help="also time three commands with no compiled kernels")
     parser.add_argument("--peers", action="store_true", help="then run the benchmarks against peers")
     given = parser.parse_args()
     logging.disable(logging.WARNING)
@@ -153,7 +154,7 @@ def main(folder: Path) -> None:
         print(f"{size}: {ROWS[size]:,} events; a bare read takes {bare:.2f} s", flush=True)
         for name, feature in features(log, record, folder).items():
             if wanted(name) and ROWS[size] <= ROWS[feature.largest]:
-                print(measure(name, feature, log, bare, given.cold and size == "month"), flush=True)
+                print(measure(name, feature, log, bare, given.cold and size == "month" and name in COLD), flush=True)
     for script in PEERS if given.peers else ():
         subprocess.run([sys.executable, Path(__file__).with_name(f"{script}.py")], check=True)
 
