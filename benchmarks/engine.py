@@ -5,6 +5,7 @@ python benchmarks/engine.py
 
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -19,14 +20,17 @@ CASES = {
 }
 
 
-def stream(workload: str, steps: int, file: Path) -> Path:
-    timed_process([sys.executable, WORKLOADS / "stream.py", workload, steps, 7], out=file)
+SEEDS = (1, 7)  # ProbLog's time depends much on the events drawn
+
+
+def stream(workload: str, steps: int, seed: int, file: Path) -> Path:
+    timed_process([sys.executable, WORKLOADS / "stream.py", workload, steps, seed], out=file)
     return file
 
 
-def for_problog(workload: str, values: list[str], steps: int, folder: Path) -> Path:
+def for_problog(workload: str, values: list[str], steps: int, seed: int, folder: Path) -> Path:
     """The reference axioms, the workload and its events, with the queries in time order, which is its fastest."""
-    events = pd.read_csv(stream(workload, steps, folder / "short.csv"))
+    events = pd.read_csv(stream(workload, steps, seed, folder / "short.csv"))
     lines = [(SHARED / "reference/axioms.pl").read_text(), (WORKLOADS / f"{workload}.pl").read_text()]
     lines += [f"{chance}::happensAt({event}, {time})." for time, event, chance in events.itertuples(index=False)]
     lines += [f"query(holdsAt({value}, {time}))." for time in range(1, steps + 1) for value in values]
@@ -35,17 +39,17 @@ def for_problog(workload: str, values: list[str], steps: int, folder: Path) -> P
 
 
 def main(folder: Path) -> None:
-    for workload, (values, steps, their_steps, target) in CASES.items():
-        theirs = timed_process([PROBLOG, for_problog(workload, values, their_steps, folder), "-k", "sdd"], repeats=2)
+    for (workload, (values, steps, their_steps, target)), seed in product(CASES.items(), SEEDS):
+        theirs = timed_process([PROBLOG, for_problog(workload, values, their_steps, seed, folder), "-k", "sdd"])
         queries = [word for value in values for word in ("--query", f"holdsAt({value}, T)")]
-        events = stream(workload, steps, folder / "long.csv")
+        events = stream(workload, steps, seed, folder / "long.csv")
         command = [EC, "run", WORKLOADS / f"{workload}.pl", events, *queries, "--out", folder / "out.csv"]
-        ours = timed_process(command, repeats=3)
+        ours = timed_process(command, repeats=2)
+        ratio = steps / ours.seconds / (their_steps / theirs.seconds)
         print(
-            f"{workload}: ProbLog {their_steps} steps in {theirs.seconds:.2f} s;"
-            f" ours {steps:,} in {ours.seconds:.2f} s,"
-            f" {ours.peak_megabytes:.0f} MB; {steps / ours.seconds / (their_steps / theirs.seconds):,.0f} times"
-            f" (target {target:,})"
+            f"{workload}, seed {seed}: ProbLog {their_steps} steps in {theirs.seconds:.2f} s;",
+            f"ours {steps:,} in {ours.seconds:.2f} s, {ours.peak_megabytes:.0f} MB;",
+            f"{ratio:,.0f} times (target {target:,})",
         )
 
 

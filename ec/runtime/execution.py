@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
+from multiprocessing.pool import ThreadPool
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -23,6 +24,8 @@ from ec.runtime.series import Series
 
 Mode = Literal["smooth", "filter", "best"]
 _STATES_BEFORE_HALVING = 1024
+LONG_PART = 50_000  # steps
+_MOST_THREADS = 4
 
 
 class Results(NamedTuple):
@@ -47,9 +50,9 @@ class Execution:
         self.diagram = cache(GrowingDiagram)
 
     def run(self, mode: Mode) -> Results:
-        believed: dict[int, Series] = {}
+        believed = {} if mode == "best" else self._side_by_side()
         log_likelihood = self.plan.step.log_scale
-        pending = list(self.layouts)
+        pending = [layout for layout in self.layouts if believed.keys().isdisjoint(layout.part.read)]
         for layout in pending:
             halves = [] if mode == "best" else layout.part.halves()
             with self.passes(layout) as passes:
@@ -65,6 +68,27 @@ class Execution:
             if layout.part.counts_likelihood and passes.feed.has_evidence:
                 log_likelihood += beliefs.log_likelihood
         return Results([self._series(reading, believed) for reading in self.plan.readings], float(log_likelihood))
+
+    def _side_by_side(self) -> dict[int, Series]:
+        """Filter the long parts in threads: those with no evidence, no halves and a diagram of their own."""
+
+        def is_long(layout: Layout) -> bool:
+            edges = np.append(self.toggles[layout.wake], self.timeline.ends[-1])
+            return bool(np.diff(edges)[::2].sum() > LONG_PART)
+
+        def filtered(layout: Layout) -> list[Series]:
+            with self.passes(layout) as passes:
+                return passes.filter().series
+
+        plain = [layout for layout in self.layouts if not layout.part.clusters and not layout.part.halves()]
+        long = list({layout.template: layout for layout in plain if is_long(layout)}.values())
+        if len(long) < 2:
+            return {}
+        with ThreadPool(min(len(long), _MOST_THREADS)) as pool:  # unlike an executor, it does not outwait Ctrl-C
+            results = zip(long, pool.imap(filtered, long), strict=True)
+            return {
+                state: each for layout, found in results for state, each in zip(layout.part.read, found, strict=True)
+            }
 
     def _beliefs(self, passes: Passes, mode: Mode) -> Beliefs:
         if mode == "best":

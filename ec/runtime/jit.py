@@ -7,6 +7,7 @@ file, since numba's cache notices changes only in a kernel's own file.
 import inspect
 import logging
 import sys
+import threading
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
@@ -16,6 +17,7 @@ log = logging.getLogger(__name__)
 # Rough count of inner-loop turns that may still run uncompiled in this process.
 allowance = 150_000
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_loading = threading.Lock()
 _inlined: set[Callable[..., Any]] = set()
 _regrouped: set[Callable[..., Any]] = set()
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -37,7 +39,10 @@ def launch(kernel: Callable[..., Any], work: int, *arguments: Any) -> Any:
     """Call a kernel that will take about `work` turns of its inner loops."""
     global allowance
     allowance -= work
-    return (kernel if allowance > 0 else compiled(kernel))(*arguments)
+    if allowance <= 0:
+        with _loading:
+            kernel = compiled(kernel)
+    return kernel(*arguments)
 
 
 @cache

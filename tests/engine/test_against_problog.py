@@ -9,7 +9,7 @@ from judge import at, by_goal, random_program, random_timed_program, solve
 from problog.errors import InconsistentEvidenceError
 
 import ec
-from ec.runtime import jit, passes
+from ec.runtime import execution, jit, passes
 
 
 @pytest.fixture(scope="module")
@@ -141,6 +141,14 @@ def test_counting_fluents_survives_export():
         query(holdsAt(count=2, 2))."""
     assert ec.run(ec.parse(text))["probability"].item() == 0.75
     assert solve(ec.export(ec.parse(text))) == {"holdsAt(count=2,2)": pytest.approx(0.75)}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_parts_in_threads_give_the_same_answers(seed, monkeypatch):
+    text, goals, _ = random_program(seed, steps=8)
+    one_by_one = ec.run(ec.parse(text), queries=goals)
+    monkeypatch.setattr(execution, "LONG_PART", 0)
+    pd.testing.assert_frame_equal(ec.run(ec.parse(text), queries=goals), one_by_one)
 
 
 def test_short_blocks_give_the_same_answers(shared, monkeypatch):
