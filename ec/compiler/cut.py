@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ec.compiler.certainty import Certainty
 from ec.compiler.step import Answer, Constraint, Outcome, State, Step, Update, Weighting
-from ec.prolog.circuit import FALSE, TRUE
+from ec.prolog.circuit import FALSE
 from ec.prolog.solver import deep_recursion
 
 # What a literal depends on: nodes of uncertain states and events, and choices.
@@ -199,7 +199,7 @@ class _Cutter:
 
     def _lasting(self, now: int) -> Reading:
         if self.certainty.is_certain(now):
-            return Watched(self._after(now))
+            return Watched(self.step.after(now))
         if now & 1 and not self.circuit.children[now >> 1]:
             return Product((self._lasting(now ^ 1),), True)
         children = self.circuit.children[now >> 1]
@@ -207,14 +207,11 @@ class _Cutter:
         if len(groups) > 1:
             factors = [self.circuit.all_of(children[position] for position in group) for group in groups]
             return Product(tuple(map(self._lasting, factors)), bool(now & 1))
-        state = self.bit(now, self._after(now), "a query")
+        state = self.bit(now, self.step.after(now), "a query")
         # A bit that follows from the part's own states adds none; one that reads certain fluents too may double them.
         mixed = any(self.certainty.is_certain(2 * node) for node in self.circuit.below([now]))
         self.wanted[state >> 1] = self._with_evidence(self._cone(state if mixed else now)), True
         return Believed(state >> 1)
-
-    def _after(self, now: int) -> int:
-        return self.circuit.substitute([now], lambda leaf: self.step.updates[leaf >> 1].next)[0] if now > TRUE else now
 
     def _parts(self, clusters: list[Cluster]) -> list[Part]:
         parts: list[Part] = []

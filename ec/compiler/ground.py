@@ -133,9 +133,8 @@ class Grounding:
         return all(isinstance(leaf, State) for leaf in self.circuit.leaves(literal))
 
     def after(self, literal: int) -> int:
-        """The value of a condition on the state once this step is done."""
         self.define([literal])
-        return self.circuit.substitute([literal], lambda leaf: self.result.updates[leaf >> 1].next)[0]
+        return self.result.after(literal)
 
     def _instances(self, goal: Term, time: Term) -> dict[Term, int]:
         """The ground instances of a goal at the present step. A ground goal is always one, even if it never holds."""

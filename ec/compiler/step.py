@@ -123,6 +123,10 @@ class Step:
     log_scale: float = 0.0  # taken out of the likelihoods, to make them probabilities
     initiated_by: dict[Term, Clause] = field(default_factory=dict)  # a rule for each fluent value
 
+    def after(self, literal: int) -> int:
+        """The value of a condition on the state once this step is done. Its states must have their updates."""
+        return self.circuit.substitute([literal], lambda leaf: self.updates[leaf >> 1].next)[0]
+
     def place_of(self, names: Collection[str]) -> Place | None:
         """Where a rule stands that initiates one of the states or timers with these names."""
         return next((rule.place() for value, rule in self.initiated_by.items() if show(value) in names), None)
