@@ -16,6 +16,7 @@ def stages() -> Iterator[Callable[[str], None]]:
         from rich.console import Console
 
         with Console(stderr=True).status("Starting") as status:
+            status.console.show_cursor()  # Ctrl-C ends the process at once, and would leave it hidden
             yield status.update
         return
 

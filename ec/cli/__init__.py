@@ -1,7 +1,5 @@
 """The `ec` command. Its subcommands are entry points, loaded only when called or listed."""
 
-import atexit
-import gc
 import logging
 import os
 import signal
@@ -11,6 +9,7 @@ from typing import Any
 
 import click
 
+from ec.__main__ import start as start
 from ec.errors import InputError, Place
 
 COMMANDS = "eventcalc.commands"
@@ -55,10 +54,3 @@ def main(context: click.Context, allow_python: bool) -> None:
         logger = logging.getLogger(package)
         logger.handlers = [logging.StreamHandler()]
         logger.setLevel(logging.INFO)
-
-
-def start() -> None:
-    """The installed command. Collecting garbage often, and at exit, would add a fifth to a short run."""
-    gc.set_threshold(200_000, 20, 20)
-    atexit.register(gc.freeze)
-    main()
