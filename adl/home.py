@@ -8,9 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from ec.errors import InputError
-from ec.readers import Source, describe, draft_sensors, read_log
-
-__all__ = ["Draft", "describe", "init", "plain_name", "require_one_episode"]
+from ec.readers import Source, draft_sensors, read_log
 
 
 class Draft(NamedTuple):

@@ -8,9 +8,12 @@ import pandas as pd
 import ec
 from adl.barthel.gaps import as_gaps
 from adl.barthel.knowledge import Knowledge
-from adl.barthel.streams import Stage, arguments_of, duration, with_events
+from adl.barthel.recording import DAY, Recording, duration, seconds_of, spans_of
+from adl.barthel.stage import Stage, answers_called, extracted
 from adl.home import plain_name
 from ec.readers import sensor_events
+from ec.readers.cells import mapped, spread
+from ec.readers.order import ticks
 
 QUERIES = [
     "happensAt(did(Item, Sure), T)",
@@ -19,7 +22,8 @@ QUERIES = [
     "happensAt(nothing_new, T)",
     "holdsAt(overlong(Sensor), T)",
 ]
-SIGNS = r"^happensAt\((door\(\w+\)|second_person|nothing_new)\)$"
+SIGNS = r"^happensAt\((?P<event>door\(\w+\)|second_person|nothing_new)\)$"
+SWITCHINGS = ["ON", "OFF", "unavailable"]
 
 
 class Ambient(NamedTuple):
@@ -32,55 +36,99 @@ class Ambient(NamedTuple):
 
 
 def ambient_episodes(
-    log: pd.DataFrame, sensors: pd.DataFrame, gaps: pd.DataFrame, activities: pd.DataFrame | None, knowledge: Knowledge
+    log: Recording, home: ec.Program, gaps: pd.DataFrame, activities: pd.DataFrame | None, knowledge: Knowledge
 ) -> Ambient:
-    """`log`, `gaps` and `activities` all have an `episode` column."""
-    program = knowledge.for_home(sensors)
-    facts = [f"across_stairs({ec.quote(a)}, {ec.quote(b)})." for a, b in _across_stairs(log, program, knowledge)]
-    times = log.groupby("episode", observed=True).time
-    beginnings = times.min().reset_index().assign(event="log_begins")
-    extra = [beginnings, _gap_events(gaps)]
+    """`home` is the ambient rules with the home's sensors. `gaps` and `activities` have an `episode` column."""
+    switchings = _switchings(log.rows)
+    facts = [f"across_stairs({ec.quote(a)}, {ec.quote(b)})." for a, b in _across_stairs(log.rows, home, knowledge)]
+    beginnings = pd.DataFrame({"episode": log.spans.episode, "time": log.spans["first"], "event": "log_begins"})
+    added = [beginnings, _gap_events(gaps)]
     if activities is not None:
         names = activities.activity.astype("str").map(plain_name).map(ec.quote)
-        middle = activities.start + (activities.end - activities.start) // 2
         facts += [f"recognises({name})." for name in names.unique()]
-        inside = middle.between(*(ends.reindex(activities.episode).array for ends in (times.min(), times.max())))
-        extra.append(activities[["episode"]].assign(time=middle, event="recognised(" + names + ")")[inside])
-    program += ec.parse("\n".join(facts), "<found in the log>")
-    switches = log[log.value.isin(["ON", "OFF", "unavailable"])]
-    stage = Stage(program, with_events(sensor_events(switches), extra))
-    answers = ec.run(*stage, queries=QUERIES)
-    overlong = _overlong(answers, program, log)
-    answers = _with_sensor(answers[answers.probability >= 0.5], switches)
+        added.append(_midpoints(activities.assign(event="recognised(" + names + ")"), log.spans))
+    program = home + ec.parse("\n".join(facts), "<found in the log>") if facts else home
+    stage = Stage(program, sensor_events(switchings), pd.concat(filter(len, added)).astype(beginnings.dtypes))
 
-    signs = answers.assign(event=answers.fluent.astype("str").str.extract(SIGNS)[0]).dropna(subset="event")
-    signs = signs[["episode", "time", "event", "sensor"]].reset_index(drop=True)
-    signs.loc[signs.event == "nothing_new", "sensor"] = None
-    episodes = answers.join(arguments_of(answers.fluent, "did", "item", "sure"), how="inner")
+    answers = stage.run(QUERIES).astype(beginnings.dtypes[["episode", "time"]])
+    overlong = _overlong(answers, program, log.spans)
+    answers = _with_sensor(answers[answers.probability >= 0.5], switchings)
+    signs = answers.join(extracted(answers.fluent, SIGNS), how="inner")[["episode", "time", "event", "sensor"]]
+    signs = signs.assign(sensor=signs.sensor.mask(signs.event == "nothing_new")).reset_index(drop=True)
     company = _company(signs, beginnings, knowledge)
-    visits = company.rename(columns={"time": "start"}).assign(end=company.groupby("episode").time.shift(-1))
-    visits = visits[visits.p_company > knowledge.setting("company", "accompanied_above")].dropna()
-    for gap in overlong.itertuples():
-        visits = visits[(visits.episode != gap.episode) | (visits.end <= gap.start) | (visits.start >= gap.end)]
-    affects = pd.DataFrame(sorted(set(program.facts("affects", 2))), columns=["sensor", "item"], dtype="str")
     return Ambient(
-        _judged(episodes, company, signs, knowledge),
+        _judged(answers_called(answers, "did", "item", "sure"), company, signs, knowledge),
         signs,
-        visits[["episode", "start", "end"]],
-        affects,
+        _visits(company, overlong, knowledge),
+        pd.DataFrame(sorted(set(program.facts("affects", 2))), columns=["sensor", "item"], dtype="str"),
         stage,
         overlong,
     )
 
 
-def _overlong(answers: pd.DataFrame, program: ec.Program, log: pd.DataFrame) -> pd.DataFrame:
+def _switchings(log: pd.DataFrame) -> pd.DataFrame:
+    """The log without its numbers and named states."""
+    wanted = spread(log.value.cat.categories.isin(SWITCHINGS), log.value.array, False)
+    return log if wanted.all() else log.drop(columns="number")[wanted]
+
+
+def _midpoints(activities: pd.DataFrame, spans: pd.DataFrame) -> pd.DataFrame:
+    """Each activity's event at its middle, if that is within the recording."""
+    rows = activities.assign(time=activities.start + (activities.end - activities.start) // 2)
+    rows = rows[["episode", "time", "event"]].merge(spans, on="episode")
+    return rows.loc[rows.time.between(rows["first"], rows["last"]), ["episode", "time", "event"]]
+
+
+def _gap_events(gaps: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for gap in gaps[(gaps.sensor.notna() & (gaps.cause != "unavailable")) | (gaps.cause == "away")].itertuples():
+        if gap.cause == "silent":  # its next reading ends that, and is believed
+            rows.append((gap.episode, gap.start, f"unavailable({ec.quote(gap.sensor)})"))
+            continue
+        name, subject = ("absence", "") if gap.cause == "away" else ("fault", f"({ec.quote(gap.sensor)})")
+        rows.append((gap.episode, gap.start, f"{name}_begins{subject}"))
+        if not gap.open:
+            rows.append((gap.episode, gap.end, f"{name}_ends{subject}"))
+    return pd.DataFrame(rows, columns=["episode", "time", "event"])
+
+
+def _across_stairs(log: pd.DataFrame, home: ec.Program, knowledge: Knowledge) -> list[tuple[str, str]]:
+    """The pairs of rooms between which, going by the things used in them, one nearly always passes the stairs."""
+    stairs = [name for (name,) in home.facts("stair_sensor", 1)]
+    if not stairs:
+        return []
+    things = [name for name, *_ in [*home.facts("worked_by_hand", 1), *home.facts("seat", 2)]]
+    rows = log.loc[log.sensor.isin(things) | (log.sensor.isin(stairs) & (log.value == "ON")), ["time", "sensor"]]
+    on_stairs = rows.sensor.isin(stairs)
+    # Days on which the stairs' sensor never fired say nothing: it may have been dead.
+    watched = on_stairs.groupby(seconds_of(rows.time) // DAY).transform("any")
+    uses = rows.assign(passes=on_stairs.cumsum())[~on_stairs & watched]
+    room = pd.Series(mapped(uses.sensor.array, {name: room for name, _, room in home.facts("sensor", 3)}.get))
+    moves = pd.DataFrame({"before": room.shift(), "after": room, "passed": uses.passes.diff().to_numpy() > 0})
+    share = moves[moves.before != moves.after].groupby(["before", "after"], observed=True).passed.mean()
+    return sorted(share.index[share >= knowledge.setting("ambient", "across_stairs_share")])
+
+
+def _overlong(answers: pd.DataFrame, program: ec.Program, spans: pd.DataFrame) -> pd.DataFrame:
     found = []
     for sensor, limit in program.facts("longest_rest", 2):
         rows = answers[answers.fluent == f"overlong({ec.quote(sensor)})"]
-        since = rows.time - duration(limit, log.time)
+        since = rows.time - duration(limit, rows.time)
         rows = rows.assign(sensor=sensor, cause="overlong", start=since, end=rows.groupby("episode").time.shift(-1))
         found.append(rows[rows.probability >= 0.5])
-    return as_gaps(found, log)
+    return as_gaps(found, spans)
+
+
+def _with_sensor(answers: pd.DataFrame, log: pd.DataFrame) -> pd.DataFrame:
+    """Name the reading that set off each answer: the last one up to its time."""
+    codes, times, asked = np.full(len(answers), -1), ticks(log.time), ticks(answers.time)
+    of_episode = answers.groupby("episode", observed=True).indices
+    for span in spans_of(log).itertuples():
+        mine = of_episode.get(span.episode, [])
+        rows = span.start + np.searchsorted(times[span.start : span.stop], asked[mine], "right") - 1
+        codes[mine] = np.where(rows >= span.start, log.sensor.array.codes[rows], -1)
+    answers = answers.assign(sensor=log.sensor.cat.categories.array.take(codes, allow_fill=True))
+    return answers.sort_values("episode", kind="stable", ignore_index=True)
 
 
 def _company(signs: pd.DataFrame, beginnings: pd.DataFrame, knowledge: Knowledge) -> pd.DataFrame:
@@ -88,6 +136,15 @@ def _company(signs: pd.DataFrame, beginnings: pd.DataFrame, knowledge: Knowledge
     events = pd.concat([beginnings, signs.drop(columns="sensor")]).sort_values(["episode", "time"], kind="stable")
     company = ec.run(knowledge.stage("company"), events, queries=["holdsAt(company, T)"])
     return company[company.fluent == "company"].rename(columns={"probability": "p_company"})
+
+
+def _visits(company: pd.DataFrame, overlong: pd.DataFrame, knowledge: Knowledge) -> pd.DataFrame:
+    """The stretches in company. While a seat may be stuck, the resident's own hands would pass for a visitor's."""
+    visits = company.rename(columns={"time": "start"}).assign(end=company.groupby("episode").time.shift(-1))
+    visits = visits[visits.p_company > knowledge.setting("company", "accompanied_above")].dropna()
+    for gap in overlong.itertuples():
+        visits = visits[(visits.episode != gap.episode) | (visits.end <= gap.start) | (visits.start >= gap.end)]
+    return visits[["episode", "start", "end"]]
 
 
 def _judged(episodes: pd.DataFrame, company: pd.DataFrame, signs: pd.DataFrame, knowledge: Knowledge) -> pd.DataFrame:
@@ -105,45 +162,9 @@ def _judged(episodes: pd.DataFrame, company: pd.DataFrame, signs: pd.DataFrame, 
     return episodes[["episode", "time", "item", "company", "p_company", "sensor"]]
 
 
-def _with_sensor(answers: pd.DataFrame, log: pd.DataFrame) -> pd.DataFrame:
-    """Name the reading that set off each answer."""
-    return _nearest(answers, log[["episode", "time", "sensor"]]).astype({"sensor": "str"})
-
-
 def _nearest(rows: pd.DataFrame, history: pd.DataFrame, direction: str = "backward") -> pd.DataFrame:
     """Each row, with the nearest row of `history` at or before its time; or `forward`, at or after it."""
     rows = rows.astype({"episode": history.episode.dtype, "time": history.time.dtype})
     rows, history = (table.sort_values("time", kind="stable") for table in (rows, history))
-    return pd.merge_asof(rows, history, on="time", by="episode", direction=direction).sort_values(
-        "episode", kind="stable", ignore_index=True
-    )
-
-
-def _gap_events(gaps: pd.DataFrame) -> pd.DataFrame:
-    rows = []
-    for gap in gaps[(gaps.sensor.notna() & (gaps.cause != "unavailable")) | (gaps.cause == "away")].itertuples():
-        if gap.cause == "silent":  # its next reading ends that, and is believed
-            rows.append((gap.episode, gap.start, f"unavailable({ec.quote(gap.sensor)})"))
-            continue
-        name, subject = ("absence", "") if gap.cause == "away" else ("fault", f"({ec.quote(gap.sensor)})")
-        rows.append((gap.episode, gap.start, f"{name}_begins{subject}"))
-        if not gap.open:
-            rows.append((gap.episode, gap.end, f"{name}_ends{subject}"))
-    return pd.DataFrame(rows, columns=["episode", "time", "event"])
-
-
-def _across_stairs(log: pd.DataFrame, program: ec.Program, knowledge: Knowledge) -> list[tuple[str, str]]:
-    """The pairs of rooms between which, going by the things used in them, one nearly always passes the stairs."""
-    stairs = [name for (name,) in program.facts("stair_sensor", 1)]
-    if not stairs:
-        return []
-    things = [name for name, *_ in [*program.facts("worked_by_hand", 1), *program.facts("seat", 2)]]
-    rows = log[log.sensor.isin(things) | (log.sensor.isin(stairs) & (log.value == "ON"))]
-    on_stairs = rows.sensor.isin(stairs)
-    # Days on which the stairs' sensor never fired say nothing: it may have been dead.
-    day = rows.time // 86400 if rows.time.dtype.kind == "i" else rows.time.dt.date
-    uses = rows.assign(passes=on_stairs.cumsum())[~on_stairs & on_stairs.groupby(day).transform("any")]
-    room = uses.sensor.astype("str").map({name: room for name, _, room in program.facts("sensor", 3)})
-    moves = pd.DataFrame({"before": room.shift(), "after": room, "passed": uses.passes.diff() > 0})
-    share = moves[moves.before != moves.after].groupby(["before", "after"]).passed.mean()
-    return list(share.index[share >= knowledge.setting("ambient", "across_stairs_share")])
+    joined = pd.merge_asof(rows, history, on="time", by="episode", direction=direction)
+    return joined.sort_values("episode", kind="stable", ignore_index=True)

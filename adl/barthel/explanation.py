@@ -8,9 +8,9 @@ import pandas as pd
 
 import ec
 from adl.barthel.gaps import describe_gaps
+from adl.barthel.knowledge import CHANCES
+from adl.barthel.recording import duration
 from adl.barthel.scoring import Scoring
-from adl.barthel.streams import duration
-from adl.barthel.wearable import CHANCES
 from adl.barthel.windows import Windows, window_events
 from ec.errors import InputError
 
@@ -128,17 +128,17 @@ def _ambient(episode: Any, scoring: Scoring) -> tuple[str, str]:
 def _worn(episode: Any, scoring: Scoring) -> tuple[str, str]:
     """The movement's distribution, and the readings that followed it, each with its summed confidence."""
     chances = [getattr(episode, column) for column in CHANCES["graded"]]
-    events = _around(scoring.stages["wearables"].events, episode, 0, READINGS_SECONDS)
-    events = events[~events.event.astype("str").str.startswith("changed_position")]
+    events = _around(scoring, episode, 0, READINGS_SECONDS)[0]
     weights = events.get("probability", pd.Series(1.0, events.index)).groupby(events.event, observed=True).sum()
     readings = ", ".join(f"{event} ×{weight:.2g}" for event, weight in weights.nlargest(MOST_READINGS).items())
     return ", ".join(f"level {level}: {p:.2f}" for level, p in enumerate(chances) if p >= 0.005), readings
 
 
-def _around(events: pd.DataFrame, episode: Any, before: int, after: int) -> pd.DataFrame:
-    second = duration(1, events.time)
-    near = events.time.between(episode.time - before * second, episode.time + after * second)
-    return events[near & (events.episode == episode.episode)]
+def _around(scoring: Scoring, episode: Any, before: int, after: int) -> list[pd.DataFrame]:
+    """The readings near an episode, and what the stages before had added to them."""
+    second = duration(1, scoring.episodes.time)
+    start, end = episode.time - before * second, episode.time + after * second
+    return scoring.stages[episode.source].between(episode.episode, start, end, lasting=("fault_", "absence_"))
 
 
 def _day_rules(scoring: Scoring, number: int, row: pd.Series) -> list[tuple[str, str]]:
@@ -155,12 +155,7 @@ def _day_rules(scoring: Scoring, number: int, row: pd.Series) -> list[tuple[str,
 
 def _episode_rules(scoring: Scoring, episode: Any) -> list[tuple[str, str]]:
     """The readings and rules that made one episode."""
-    program, events = scoring.stages[episode.source]
-    near = events.index.isin(_around(events, episode, *AROUND[episode.source]).index)
-    lasting = events.event.isin(
-        [name for name in events.event.cat.categories if name.startswith(("fault_", "absence_"))]
-    )
-    events = events[near | (lasting & (events.episode == episode.episode) & (events.time < episode.time))]
+    program, events = scoring.stages[episode.source].program, _around(scoring, episode, *AROUND[episode.source])
     query = f"does({episode.item}, T)"
     if episode.source == "wearables":
         level = max(range(len(CHANCES["graded"])), key=lambda level: getattr(episode, f"p{level}"))

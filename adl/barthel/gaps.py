@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
+import ec
 from adl.barthel.knowledge import Knowledge
+from adl.barthel.recording import Recording
 
 if TYPE_CHECKING:
     from fault.sensors import Rules
@@ -22,39 +24,36 @@ class Health(NamedTuple):
 
 
 def sensor_health(
-    log: pd.DataFrame, sensors: pd.DataFrame, rules: "Rules | str | Path | None", knowledge: Knowledge
+    log: Recording, sensors: pd.DataFrame, home: ec.Program, rules: "Rules | str | Path | None", knowledge: Knowledge
 ) -> Health:
-    """Diagnose each recording of `log`. With no rules, they are learned from its start."""
+    """Diagnose each episode of `log`. With no rules, they are learned from its start."""
     from fault.sensors import diagnose  # slow to import, and wearables alone have no use for it
 
     tables, unchecked = [], set()
-    for episode, recording in log.groupby("episode", observed=True):
-        found = [_unavailable(recording)]
-        if log.time.dtype.kind == "i":
+    for episode, rows in log.episodes():
+        found = [_unavailable(rows)]
+        if rows.time.dtype.kind == "i":
             unchecked |= set(sensors.sensor)
         else:
-            diagnosis = diagnose(recording.drop(columns="episode"), rules, sensors, knowledge=knowledge.extra)
+            diagnosis = diagnose(rows, rules, sensors, knowledge=knowledge.extra)
             alarms = diagnosis.alarms.rename(columns={"fault": "cause", "onset": "start", "cleared": "end"})
-            found.append(_until_heard(alarms, recording))
-            found.append(diagnosis.away.assign(cause="away"))
+            found += [_until_heard(alarms, rows), diagnosis.away.assign(cause="away")]
             unchecked |= set(diagnosis.coverage.sensor[~diagnosis.coverage.covered])
         tables += [table.assign(episode=episode) for table in found]
-    gaps = as_gaps(tables, log)
-    harmless = pd.MultiIndex.from_frame(gaps[["sensor", "cause"]]).isin(
-        knowledge.for_home(sensors).facts("harmless", 2)
-    )
+    gaps = as_gaps(tables, log.spans)
+    harmless = pd.MultiIndex.from_frame(gaps[["sensor", "cause"]]).isin(home.facts("harmless", 2))
     return Health(gaps[~harmless], gaps[harmless], sorted(unchecked))
 
 
-def as_gaps(tables: list[pd.DataFrame], recording: pd.DataFrame) -> pd.DataFrame:
-    """Tables of stretches as one, with COLUMNS. A stretch with no end is open, and runs to the end of its recording."""
+def as_gaps(tables: list[pd.DataFrame], spans: pd.DataFrame) -> pd.DataFrame:
+    """Tables of stretches as one, with COLUMNS. A stretch with no end is open, and runs to the end of its episode."""
     tables = [table for table in tables if len(table)]
     gaps = (pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()).reindex(columns=COLUMNS)
     gaps["open"] = gaps.end.isna() | gaps.open.eq(True)
     if gaps.open.any():
-        last = recording.groupby("episode", observed=True).time.max()
+        last = spans.set_index("episode")["last"]
         gaps["end"] = gaps.end.astype(object).mask(gaps.open, gaps.episode.astype(object).map(last))
-    types = {"episode": recording.episode.dtype, "start": recording.time.dtype, "end": recording.time.dtype}
+    types = {"episode": spans.episode.dtype, "start": spans["last"].dtype, "end": spans["last"].dtype}
     gaps = gaps.astype({**types, "sensor": "str", "cause": "str", "story": "str", "probability": float})
     return gaps.sort_values(["episode", "start"], ignore_index=True)
 
@@ -74,8 +73,10 @@ def describe_gaps(gaps: pd.DataFrame) -> pd.Series:
 
 def believable(log: pd.DataFrame, gaps: pd.DataFrame) -> pd.DataFrame:
     """One recording's log, with the readings inside each sensor's gaps marked unavailable."""
+    if (gaps := gaps[gaps.sensor.notna()]).empty:
+        return log
     doubtful = np.zeros(len(log), bool)
-    for gap in gaps[gaps.sensor.notna()].itertuples():
+    for gap in gaps.itertuples():
         rows = slice(log.time.searchsorted(gap.start), len(log) if gap.open else log.time.searchsorted(gap.end))
         doubtful[rows] |= (log.sensor.iloc[rows] == gap.sensor).to_numpy()
     values = log.value.cat.set_categories(log.value.cat.categories.union(["unavailable"]))
@@ -97,7 +98,8 @@ def _until_heard(alarms: pd.DataFrame, log: pd.DataFrame) -> pd.DataFrame:
 
 def _unavailable(log: pd.DataFrame) -> pd.DataFrame:
     """The stretches in which a sensor itself said that it was unavailable."""
-    rows = log[log.sensor.isin(log.sensor[log.value == "unavailable"].unique())]
+    sensors = log.sensor[log.value == "unavailable"].unique()
+    rows = log[log.sensor.isin(sensors)] if len(sensors) else log[:0]
     down = rows.value == "unavailable"
     rows = rows[down != down.groupby(rows.sensor, observed=True).shift(fill_value=False)]
     rows = rows.assign(end=rows.groupby("sensor", observed=True).time.shift(-1))[rows.value == "unavailable"]

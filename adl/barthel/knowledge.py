@@ -8,11 +8,17 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 import ec
-from ec.readers import Source, read_sensors, sensor_facts
+from ec.readers import Source, sensor_facts
 from ec.syntax.terms import is_number, list_items
 
 STAGES = ("scale", "posture", "wearable", "ambient", "company", "day", "trend")
 MOST_LEVELS = 4
+# The columns that hold each scale's distribution over the levels.
+CHANCES = {
+    scale: [f"{letter}{level}" for level in range(MOST_LEVELS)]
+    for scale, letter in [("graded", "p"), ("guideline", "g")]
+}
+ALL_CHANCES = [*CHANCES["graded"], *CHANCES["guideline"]]
 
 
 class Item(NamedTuple):
@@ -71,7 +77,7 @@ class Knowledge:
 
     def for_home(self, sensors: Source) -> ec.Program:
         """The ambient rules, with a home's sensors."""
-        return self.stage("ambient") + ec.parse(sensor_facts(read_sensors(sensors)), "<sensors>")
+        return self.stage("ambient") + ec.parse(sensor_facts(sensors), "<sensors>")
 
 
 def file_of(stage: str) -> str:

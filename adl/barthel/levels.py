@@ -5,9 +5,8 @@ import pandas as pd
 
 import ec
 from adl.barthel.gaps import describe_gaps, on_everything
-from adl.barthel.knowledge import MOST_LEVELS, Knowledge
-from adl.barthel.streams import arguments_of
-from adl.barthel.wearable import CHANCES
+from adl.barthel.knowledge import CHANCES, MOST_LEVELS, Knowledge
+from adl.barthel.stage import answers_called
 from adl.barthel.windows import Windows, window_events
 
 QUERIES = ["holdsAt(level(Scale, Item)=Level, T)", "holdsAt(source(Source, Item), T)"]
@@ -19,16 +18,18 @@ def levels(windows: Windows, needs: pd.Series, knowledge: Knowledge) -> pd.DataF
     answers = ec.run(knowledge.stage("day"), window_events(windows), queries=QUERIES)
     answers = answers.rename(columns={"episode": "number"})
     rows = pd.MultiIndex.from_product([windows.periods.index, list(knowledge.items)], names=ROW)
-    found = answers.join(arguments_of(answers.fluent, "level", "scale", "item"), how="inner")
+    found = answers_called(answers, "level", "scale", "item")
+    found["level"] = found.value.astype("str").astype(int)
     tops = found.item.map({name: item.top for name, item in knowledge.items.items()}).astype(float)
-    for row in found[(found.probability > 0) & (found.value.astype("str").astype(int) > tops)].itertuples():
+    for row in found[(found.probability > 0) & (found.level > tops)].itertuples():
         raise ec.InputError(f"the knowledge gives {row.item} the level {row.value}, which is not on its scale")
     graded, guideline, sensed = (_chances(found[found.scale == scale], rows) for scale in (*CHANCES, "sensors"))
 
-    sources = answers.join(arguments_of(answers.fluent, "source", "source", "item"), how="inner")
+    sources = answers_called(answers, "source", "source", "item")
     sources = sources[sources.probability >= 0.5].sort_values("source")
     assessed = guideline.notna().all(axis=1)
     counts = windows.episodes.groupby(ROW).size().reindex(rows, fill_value=0)
+    reported = windows.reports.groupby(ROW)["level"].last().astype("Int64").reindex(rows)
     table = pd.DataFrame(
         {
             "status": np.where(assessed, "assessed", "not_assessed"),
@@ -39,11 +40,7 @@ def levels(windows: Windows, needs: pd.Series, knowledge: Knowledge) -> pd.DataF
             "episodes": counts.astype("Int64").where(assessed),
             "source": ("+" + sources.source).groupby([sources.number, sources.item]).sum().str[1:].reindex(rows),
             "sensor_level": _likeliest(sensed),
-            "reported_level": windows.reports.groupby(ROW)["level"]
-            .last()
-            .astype("Int64")
-            .reindex(rows)
-            .where(assessed),
+            "reported_level": reported.where(assessed),
         },
         index=rows,
     )
@@ -53,7 +50,6 @@ def levels(windows: Windows, needs: pd.Series, knowledge: Knowledge) -> pd.DataF
 
 def _chances(answers: pd.DataFrame, rows: pd.MultiIndex) -> pd.DataFrame:
     """A column for each level. A row with no level at all is empty."""
-    answers = answers.assign(level=answers.value.astype("str").astype(int))
     chances = answers.groupby([*ROW, "level"]).probability.sum().unstack(fill_value=0.0)
     chances = chances.reindex(index=rows, columns=range(MOST_LEVELS), fill_value=0.0).astype(float)
     total = chances.sum(axis=1)
@@ -87,15 +83,10 @@ def _notes(table: pd.DataFrame, windows: Windows, needs: pd.Series) -> pd.Series
     seen = rows.isin(pd.MultiIndex.from_frame(windows.episodes[ROW]))
     unwatched = rows.isin(pd.MultiIndex.from_frame(windows.episodes.query("company == 'unwatched'")[ROW]))
     differ = (table.sensor_level != table.reported_level).fillna(False)
-    both = (
-        "a carer reports "
-        + table.reported_level.astype("str")
-        + ", the sensors suggest "
-        + table.sensor_level.astype("str")
-    )
+    reported, sensed = table.reported_level.astype("str"), table.sensor_level.astype("str")
     reasons = [
         (windows.periods.away.to_numpy()[number], "away from home"),
-        (differ, both),
+        (differ, "a carer reports " + reported + ", the sensors suggest " + sensed),
         (missing & item.isin(needs.index) & ~seen, "needs " + pd.Series(item.map(needs), rows, "str")),
         (missing & gap.notna(), gap),
         (missing & ~windows.periods.seen.to_numpy()[number], "no activity seen in this period"),

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,17 +11,14 @@ import pandas as pd
 from adl.barthel.ambient import Ambient, ambient_episodes
 from adl.barthel.carers import read_reports
 from adl.barthel.gaps import Health, as_gaps, sensor_health
-from adl.barthel.knowledge import Knowledge
+from adl.barthel.knowledge import ALL_CHANCES, Knowledge
 from adl.barthel.levels import levels
-from adl.barthel.streams import Stage
-from adl.barthel.wearable import ALL_CHANCES, wearable_episodes, with_movements
-from adl.barthel.windows import Windows, cut, day_of
-from adl.home import describe, require_one_episode
-from ec.errors import InputError, Place
-from ec.readers import Source, as_written, holds_events, read_events, read_labels, read_log, require_zone
-from ec.readers.facts import read_facts
-from ec.readers.file import each
-from ec.syntax.program import read_source
+from adl.barthel.recording import Recording, day_of, read_wearables, spans_of
+from adl.barthel.stage import Stage
+from adl.barthel.wearable import wearable_episodes, with_movements
+from adl.barthel.windows import Windows, cut
+from ec.errors import InputError
+from ec.readers import Source, as_written, describe, holds_events, read_labels, read_log
 
 if TYPE_CHECKING:
     from fault.sensors import Rules
@@ -92,64 +88,53 @@ def score(
     if not has_log and any(other is not None for other in (home, wearables, activities, rules)):
         hint = "give the sensor log first, and these readings with --wearables"
         raise InputError("an events table is scored with no sensors table, fault rules or activities", hint=hint)
-    main = read_log(recording, home=home, tz=tz, strict=strict) if has_log else _readings(recording, tz, strict)
-    if main.empty:
-        raise InputError("the recording has no readings")
-    require_zone(main)
-    zone = tz or getattr(main.time.dtype, "tz", None)  # local stamps in the other tables are in the recording's zone
-    local_stamps = main.attrs.pop("local_stamps", False)  # so that times keep their zone from stage to stage
-    split = "episode" in main
-    main = main if split else main.assign(episode=0)
-    like_main = partial(_like, main, split)
-    reported = like_main("reports", read_reports(reports, known, zone))
-    worn = None if has_log else main
+    main = Recording(
+        read_log(recording, home=home, tz=tz, strict=strict) if has_log else read_wearables(recording, tz, strict)
+    )
+    zone = tz or getattr(main.rows.time.dtype, "tz", None)  # of any local stamps in the other tables
+    reported = main.beside("reports", read_reports(reports, known, zone))
+    worn = None if has_log else main.rows
     if wearables is not None:
-        worn = like_main("wearables", _readings(wearables, zone, strict))
+        worn = main.beside("wearables", read_wearables(wearables, zone, strict))
 
-    found, shown, stages = [], set(), {}
-    sensors, recognised, ambient, health = None, None, None, Health(as_gaps([], main), as_gaps([], main), [])
+    found, shown, stages, spans = [], set(), {}, [main.spans]
+    sensors, recognised, ambient = None, None, None
     if has_log:
-        sensors = describe(main, home)
+        sensors = describe(main.rows, home)
+        program = known.for_home(sensors)
         progress("Checking the sensors")
-        health = sensor_health(main, sensors, rules, known)
+        health = sensor_health(main, sensors, program, rules, known)
         progress("Finding what was done")
         if activities is not None:
-            recognised = like_main("activities", _recognised(activities, main, home, known, zone))
-        ambient = ambient_episodes(main, sensors, health.gaps, recognised, known)
-        health = health._replace(gaps=as_gaps([health.gaps, ambient.overlong], main))
+            recognised = main.beside("activities", _recognised(activities, main.rows, home, known, zone))
+        ambient = ambient_episodes(main, program, health.gaps, recognised, known)
+        health = health._replace(gaps=as_gaps([health.gaps, ambient.overlong], main.spans))
         found.append(ambient.episodes.assign(source="ambient"))
         stages["ambient"] = ambient.stage
         shown |= set(ambient.affects.item)
-    if worn is not None:
+    else:
+        no_gaps = as_gaps([], main.spans)
+        health = Health(no_gaps, no_gaps, [])
+    if worn is not None and len(worn):
         progress("Pooling the wearables' readings")
         stages["wearables"] = with_movements(worn, known)
         found.append(wearable_episodes(stages["wearables"]).assign(source="wearables"))
         shown |= {item for _, item, _ in known.stage("wearable").facts("scores", 3)}
+        spans.append(spans_of(worn))
 
     progress("Scoring")
-    types = {**main.dtypes[["episode", "time"]], **dict.fromkeys(["item", "company", "sensor"], "str")}
+    types = {**main.rows.dtypes[["episode", "time"]], **dict.fromkeys(["item", "company", "sensor"], "str")}
     episodes = pd.concat(found).reindex(columns=EPISODE_COLUMNS).astype(types)
     episodes = episodes.sort_values(["episode", "time"], ignore_index=True)
     affects = ambient.affects if ambient else pd.DataFrame(columns=["sensor", "item"], dtype="str")
-    windows = cut(_spans([main] if worn is None else [main, worn]), episodes, reported, health.gaps, affects, known)
+    extent = pd.concat(spans).groupby("episode", observed=True, as_index=False).agg({"first": "min", "last": "max"})
+    windows = cut(extent, episodes, reported, health.gaps, affects, known)
     _warn_of_unused(reported, windows)
     scores = levels(windows, known.needs.drop(list(shown), errors="ignore"), known)
-    scores = scores[["episode", *COLUMNS] if split else COLUMNS]
-    return Scoring(scores, episodes, windows, health, ambient, main, local_stamps, sensors, recognised, stages, known)
-
-
-def _readings(source: Source, tz: str | None, strict: bool) -> pd.DataFrame:
-    """An events table, from tables or from files of `happensAt` facts."""
-    parts = []
-    for part in each(source):
-        if not isinstance(part, pd.DataFrame) and Path(part).suffix.lower() == ".pl":
-            file, part = Path(part), read_facts(read_source(Path(part)))
-            if part is None:
-                raise InputError(
-                    "this file must hold only happensAt facts", Place(str(file)), "pass rules with --knowledge"
-                )
-        parts.append(part)
-    return read_events(parts, tz=tz, strict=strict)
+    scores = scores[["episode", *COLUMNS] if main.split else COLUMNS]
+    return Scoring(
+        scores, episodes, windows, health, ambient, main.rows, main.local_stamps, sensors, recognised, stages, known
+    )
 
 
 def _recognised(
@@ -160,36 +145,6 @@ def _recognised(
 
         return recognise(log, activities, home=home, knowledge=knowledge.extra)
     return read_labels(activities, tz=tz)
-
-
-def _like(main: pd.DataFrame, split: bool, name: str, table: pd.DataFrame) -> pd.DataFrame:
-    """A further table with the recording's kind of times and episodes."""
-    times = [column for column in ("time", "start", "end") if column in table]
-    if table.empty:
-        return table.assign(**dict.fromkeys(times, main.time.iloc[:0]), episode=main.episode.iloc[:0])
-    if split and "episode" not in table:
-        raise InputError(f"the recording has an episode column, so the {name} need one too")
-    if split:
-        known = table.episode.astype("str").isin(main.episode.drop_duplicates().astype("str"))
-        if not known.all():
-            strangers = ", ".join(table.episode[~known].astype("str").unique())
-            logger.warning("The recording lacks these episodes, so their %s were not used: %s", name, strangers)
-        table = table[known].astype({"episode": main.episode.dtype})
-    else:
-        require_one_episode(table, name)
-        table = table.assign(episode=0)
-    for column in times:
-        if (table[column].dtype.kind == "i") != (main.time.dtype.kind == "i"):
-            raise InputError(f"the {name} and the recording must both have dates, or both whole numbers, for times")
-        if table[column].dtype.kind != "i" and (table[column].dt.tz is None) != (main.time.dt.tz is None):
-            raise InputError(f"of the {name} and the recording, only one gives its time zone", hint="pass --tz ZONE")
-    table.attrs.pop("local_stamps", None)
-    return table.astype(dict.fromkeys(times, main.time.dtype))
-
-
-def _spans(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    spans = [table.groupby("episode", observed=True).time.agg(first="min", last="max") for table in tables]
-    return pd.concat(spans).groupby("episode", observed=True).agg({"first": "min", "last": "max"}).reset_index()
 
 
 def _warn_of_unused(reports: pd.DataFrame, windows: Windows) -> None:

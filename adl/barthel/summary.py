@@ -1,16 +1,14 @@
 """The total of the index, and its trend."""
 
 from collections.abc import Sequence
-from functools import reduce
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import ec
-from adl.barthel.knowledge import Knowledge
-from adl.barthel.streams import arguments_of
-from adl.barthel.wearable import CHANCES
+from adl.barthel.knowledge import CHANCES, MOST_LEVELS, Knowledge
+from adl.barthel.stage import answers_called
 
 POINTS = {20: 1, 100: 5}  # what one level is worth on each scale
 Extra = Sequence[str | Path] | Knowledge
@@ -63,11 +61,23 @@ def totals(scores: pd.DataFrame, scale: int = 20, knowledge: Extra = ()) -> pd.D
 
 def total_distribution(scores: pd.DataFrame, scale: int = 20) -> pd.DataFrame:
     """For each period, the `probability` of each number of `points` from its assessed items, taken as independent."""
-    rows = []
-    for key, items in scores[scores.status == "assessed"].groupby(_keys(scores), sort=False, observed=True):
-        chances = reduce(np.convolve, items[CHANCES["guideline"]].to_numpy(float))
-        rows += [(*key, len(items), points * _points(scale), chances[points]) for points in np.flatnonzero(chances)]
-    return pd.DataFrame(rows, columns=[*_keys(scores), "assessed", "points", "probability"])
+    assessed = scores[scores.status == "assessed"]
+    periods = assessed.groupby(_keys(scores), sort=False, observed=True)
+    table = periods.size().reset_index(name="assessed")
+    period, turn, levels = (
+        periods.ngroup().to_numpy(),
+        periods.cumcount(),
+        assessed[CHANCES["guideline"]].to_numpy(float),
+    )
+    most = table.assessed.to_numpy().max(initial=0)
+    chances = np.eye(1, most * (MOST_LEVELS - 1) + 1).repeat(len(table), axis=0)
+    for rows in (turn.to_numpy() == number for number in range(most)):  # add one more item to every period
+        before = chances[period[rows]]
+        shifted = [np.roll(before, level, axis=1) * levels[rows, level, None] for level in range(MOST_LEVELS)]
+        chances[period[rows]] = np.sum(shifted, axis=0)
+    period, points = np.nonzero(chances)
+    table = table.iloc[period].reset_index(drop=True)
+    return table.assign(points=points * _points(scale), probability=chances[period, points])
 
 
 def weekly(scores: pd.DataFrame) -> pd.DataFrame:
@@ -96,10 +106,8 @@ def changes(scores: pd.DataFrame, knowledge: Extra = ()) -> pd.DataFrame:
     queries = ["happensAt(run_begins(Item), T)", "happensAt(changed(Item, From, To), T)"]
     answers = ec.run(known.stage("trend"), events, queries=queries)
     answers = answers[answers.probability >= 0.5].sort_values("time", kind="stable")
-    began = answers[[*keys, "time"]].join(arguments_of(answers.fluent, "run_begins", "item"), how="inner")
-    found = answers[[*keys, "time"]].join(
-        arguments_of(answers.fluent, "changed", "item", "before", "after"), how="inner"
-    )
+    began = answers_called(answers, "run_begins", "item")[[*keys, "time", "item"]]
+    found = answers_called(answers, "changed", "item", "before", "after")
     if found.empty:
         return pd.DataFrame(columns=columns)
     found = pd.merge_asof(found, began.assign(began=began.time), on="time", by=[*keys, "item"])

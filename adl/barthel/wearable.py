@@ -6,19 +6,13 @@ import re
 import numpy as np
 import pandas as pd
 
-import ec
-from adl.barthel.knowledge import MOST_LEVELS, Knowledge
-from adl.barthel.streams import Stage, arguments_of, duration, with_events
+from adl.barthel.knowledge import ALL_CHANCES, CHANCES, Knowledge
+from adl.barthel.recording import duration
+from adl.barthel.stage import Stage, answers_called
 from ec.syntax.terms import show
 
 logger = logging.getLogger(__name__)
 
-# The columns that hold each scale's distribution over the levels.
-CHANCES = {
-    scale: [f"{letter}{level}" for level in range(MOST_LEVELS)]
-    for scale, letter in [("graded", "p"), ("guideline", "g")]
-}
-ALL_CHANCES = [*CHANCES["graded"], *CHANCES["guideline"]]
 FAINT = 0.01  # a movement less likely than this at some time is no part of an episode
 
 
@@ -28,13 +22,12 @@ def with_movements(events: pd.DataFrame, knowledge: Knowledge) -> Stage:
     movements = _movements(events, knowledge)
     instant = 1 if events.time.dtype.kind == "i" else pd.Timedelta(microseconds=1)
     found = [movements.assign(time=movements.time - instant, event="sets_off"), movements]
-    return Stage(knowledge.stage("wearable"), with_events(events, found))
+    return Stage(knowledge.stage("wearable"), events, pd.concat(found).astype(events.dtypes[["episode", "time"]]))
 
 
 def wearable_episodes(stage: Stage) -> pd.DataFrame:
     """A row per movement: `episode, time, item`, and its two distributions."""
-    scored = _moments(*stage, "scored(Scale, Item, Level)")
-    scored = scored.join(arguments_of(scored.fluent, "scored", "scale", "item", "level"), how="inner")
+    scored = answers_called(_moments(stage, "scored(Scale, Item, Level)"), "scored", "scale", "item", "level")
     scored["column"] = np.where(scored.scale == "graded", "p", "g") + scored.level
     chances = scored.groupby(["episode", "time", "item", "column"], observed=True).probability.sum()
     chances = chances.unstack(fill_value=0.0).reindex(columns=ALL_CHANCES, fill_value=0.0).rename_axis(columns=None)
@@ -52,8 +45,8 @@ def _warn_of_strangers(events: pd.DataFrame, knowledge: Knowledge) -> None:
 
 def _movements(events: pd.DataFrame, knowledge: Knowledge) -> pd.DataFrame:
     """Each change of position as one certain event, at its likeliest moment."""
-    moments = _moments(knowledge.stage("posture"), events, "changed_position(Movement)")
-    moments = moments.join(arguments_of(moments.fluent, "changed_position", "movement"), how="inner")
+    postures = Stage(knowledge.stage("posture"), events, events[["episode", "time", "event"]][:0])
+    moments = answers_called(_moments(postures, "changed_position(Movement)"), "changed_position", "movement")
     moments = moments[moments.probability >= FAINT].sort_values(["episode", "movement", "time"], ignore_index=True)
     near = knowledge.setting("posture", "same_movement")
     pause = moments.groupby(["episode", "movement"], observed=True).time.diff()
@@ -63,10 +56,10 @@ def _movements(events: pd.DataFrame, knowledge: Knowledge) -> pd.DataFrame:
     return likeliest[["episode", "time"]].assign(event="changed_position(" + likeliest.movement + ")")
 
 
-def _moments(program: ec.Program, events: pd.DataFrame, event: str) -> pd.DataFrame:
+def _moments(stage: Stage, event: str) -> pd.DataFrame:
     """A row for each time at which `event` may have happened."""
-    answers = ec.run(program, events, queries=[f"happensAt({event}, T)"])
-    return _every_tick(answers) if events.time.dtype.kind == "i" else answers
+    answers = stage.run([f"happensAt({event}, T)"])
+    return _every_tick(answers) if stage.readings.time.dtype.kind == "i" else answers
 
 
 def _every_tick(changes: pd.DataFrame) -> pd.DataFrame:

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from adl.barthel.gaps import on_everything
-from adl.barthel.knowledge import Knowledge
-from adl.barthel.wearable import ALL_CHANCES, CHANCES
+from adl.barthel.knowledge import ALL_CHANCES, CHANCES, Knowledge
+from adl.barthel.recording import DAY, day_of, seconds_of
+from ec.compiler.timeline import ranges
 
-DAY = 86400
 PERIOD = ["episode", "day"]
 PAYLOAD = ["P0", "P1", "P2", "P3"]
 
@@ -23,17 +23,6 @@ class Windows(NamedTuple):
     gaps: pd.DataFrame  # a row per item that the gap bears on
 
 
-def day_of(times: pd.Series) -> pd.Series:
-    """Local days since 1970. On integer time a whole recording is one period, day 0."""
-    return pd.Series(0, times.index) if times.dtype.kind == "i" else (_seconds(times) // DAY).astype(int)
-
-
-def _seconds(times: pd.Series) -> pd.Series:
-    if times.dtype.kind == "i":
-        return times
-    return (times.dt.tz_localize(None) - pd.Timestamp(0).as_unit("us")).dt.total_seconds()
-
-
 def cut(
     spans: pd.DataFrame,
     episodes: pd.DataFrame,
@@ -43,33 +32,36 @@ def cut(
     knowledge: Knowledge,
 ) -> Windows:
     """`spans` has the `first` and `last` time of each recording."""
-    first, last = day_of(spans["first"]), day_of(spans["last"])
-    periods = spans.assign(day=first).loc[spans.index.repeat(last - first + 1), PERIOD]
-    periods["day"] += periods.groupby(level=0).cumcount().to_numpy()
-    periods = periods.reset_index(drop=True).rename_axis("number")
+    periods = _each_day(spans[["episode"]], day_of(spans["first"]), day_of(spans["last"])).rename_axis("number")
     on_ticks = spans["first"].dtype.kind == "i"
     periods["period"] = periods.episode if on_ticks else periods.day.to_numpy().astype("datetime64[D]").astype(str)
 
     days = pd.Series({name: item.window_days for name, item in knowledge.items.items()})
     numbers = periods[PERIOD].reset_index()
     episodes, reports = (_in_windows(table, days, numbers) for table in (episodes, reports))
-    periods["seen"] = periods.index.isin(episodes.number[episodes.age == 0])
+    periods["seen"] = periods.index.isin(episodes.number[episodes.day == day_of(episodes.time)])
     periods["away"] = periods.index.isin(_whole_days(gaps[gaps.cause == "away"], numbers))
     return Windows(periods, episodes, reports, _gaps_in_windows(gaps, affects, days, numbers, knowledge))
 
 
+def _each_day(table: pd.DataFrame, first: pd.Series, last: pd.Series) -> pd.DataFrame:
+    """Each row once for each `day` from its first to its last."""
+    counts = (last - first + 1).clip(lower=0).to_numpy(int)
+    rows = table.iloc[np.repeat(np.arange(len(table)), counts)].reset_index(drop=True)
+    return rows.assign(day=ranges(first.to_numpy(int), counts))
+
+
 def _in_windows(table: pd.DataFrame, days: pd.Series, numbers: pd.DataFrame) -> pd.DataFrame:
-    table = table[table.item.isin(days.index)].reset_index(drop=True)
-    table = table.loc[table.index.repeat(table.item.map(days).astype(int))]
-    table = table.assign(age=table.groupby(level=0).cumcount()).reset_index(drop=True)
-    table["day"] = day_of(table.time) + table.age
+    table = table[table.item.isin(days.index)]
+    day = day_of(table.time)
+    table = _each_day(table, day, day + table.item.map(days).astype(int) - 1)
     return table.merge(numbers, on=PERIOD).sort_values(["number", "time"], kind="stable", ignore_index=True)
 
 
 def _whole_days(gaps: pd.DataFrame, numbers: pd.DataFrame) -> pd.Series:
-    pairs = gaps.merge(numbers, on="episode")
-    from_midnight = _seconds(pairs.start) <= pairs.day * DAY
-    return pairs.number[from_midnight & (pairs.open | (_seconds(pairs.end) >= (pairs.day + 1) * DAY))]
+    """The periods that gaps cover from midnight to midnight, or to the end of the recording."""
+    last = (seconds_of(gaps.end) // DAY - 1).mask(gaps.open, numbers.day.max())
+    return _each_day(gaps, np.ceil(seconds_of(gaps.start) / DAY), last).merge(numbers, on=PERIOD).number
 
 
 def _gaps_in_windows(
@@ -77,16 +69,20 @@ def _gaps_in_windows(
 ) -> pd.DataFrame:
     least = {kind: knowledge.setting("day", "least_gap", kind) for kind in ("fault", "absence")}
     gaps = gaps.assign(least=np.where(gaps.cause.isin(["away", "welfare"]), least["absence"], least["fault"]))
-    gaps = gaps[_seconds(gaps.end) - _seconds(gaps.start) >= gaps.least]
+    gaps = gaps[seconds_of(gaps.end) - seconds_of(gaps.start) >= gaps.least]
     whole_home = gaps[on_everything(gaps)].merge(pd.DataFrame({"item": affects.item.unique()}), how="cross")
-    pairs = pd.concat([gaps[~on_everything(gaps)].merge(affects, on="sensor"), whole_home]).merge(numbers, on="episode")
+    pairs = pd.concat([gaps[~on_everything(gaps)].merge(affects, on="sensor"), whole_home], ignore_index=True)
     pause = pairs.item.map(knowledge.pairs("day", "usual_pause")).astype(float)
-    pairs = pairs[~((pairs.cause == "silent") & ~pairs.open & (_seconds(pairs.end) - _seconds(pairs.start) < pause))]
+    pairs = pairs[
+        ~((pairs.cause == "silent") & ~pairs.open & (seconds_of(pairs.end) - seconds_of(pairs.start) < pause))
+    ]
+    window = pairs.item.map(days).astype(float).fillna(0)
+    pairs = _each_day(pairs, day_of(pairs.start), day_of(pairs.end) + window - 1).merge(numbers, on=PERIOD)
     if gaps.start.dtype.kind == "i":
         return pairs
     closes = (pairs.day + 1) * DAY
     opens = closes - pairs.item.map(days).astype(float) * DAY
-    return pairs[np.minimum(_seconds(pairs.end), closes) - np.maximum(_seconds(pairs.start), opens) >= pairs.least]
+    return pairs[np.minimum(seconds_of(pairs.end), closes) - np.maximum(seconds_of(pairs.start), opens) >= pairs.least]
 
 
 def window_events(windows: Windows) -> pd.DataFrame:

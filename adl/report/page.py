@@ -12,8 +12,7 @@ import pandas as pd
 import ec
 from adl.barthel import explain, total_distribution, weekly
 from adl.barthel.gaps import IN_WORDS
-from adl.barthel.knowledge import STAGES
-from adl.barthel.wearable import CHANCES
+from adl.barthel.knowledge import CHANCES, STAGES
 from adl.report import attention, charts
 from adl.report.assessment import Assessment
 from fault.sensors.setup import BUNDLED as FAULT_FILES

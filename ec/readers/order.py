@@ -18,6 +18,12 @@ def _episode_keys(table: pd.DataFrame) -> np.ndarray:
     return column.to_numpy() if column.dtype.kind in "iu" else pd.factorize(column)[0]
 
 
+def episode_bounds(table: pd.DataFrame) -> np.ndarray:
+    """In a sorted table, the first row of each episode, and then the number of rows."""
+    keys = _episode_keys(table)
+    return np.unique(np.r_[0, np.flatnonzero(keys[1:] != keys[:-1]) + 1, len(keys)])
+
+
 def time_order(table: pd.DataFrame) -> np.ndarray | None:
     """The rows by episode, as they first appear, and by time, with ties as they stand. None if they are so already."""
     times = ticks(table["time"])

@@ -3,9 +3,8 @@
 import pandas as pd
 import pytest
 
-from adl.home import describe
 from ec import InputError
-from ec.readers import draft_sensors, read_log, read_sensors, sensor_facts
+from ec.readers import describe, draft_sensors, read_log, read_sensors, sensor_facts
 
 HOME = """Our flat
 Name;Type;Area;Object;X;Y;Inverted;Old name;Merge into;Ignore
