@@ -4,7 +4,7 @@ import logging
 import os
 import time as machine
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 from operator import itemgetter
 from pathlib import Path
@@ -14,12 +14,10 @@ from adl.live.bursts import BurstWindow
 from adl.live.scores import Score, Scorer, as_change, day_of, midnight
 from adl.live.stages import HOME_LABELS, Stages
 from ec.errors import InputError, Place
-from ec.live.intake import LATENESS, Answer, Entity, Intake
-from ec.live.journal import Entry
+from ec.live.intake import LATENESS, Intake
 from ec.live.monitor import identity_of
-from ec.live.rows import Change, Stamp
-from ec.live.stepper import UNSTARTED
-from ec.live.window import Rows
+from ec.live.rows import UNSTARTED, Answer, Change, Entity, Entry
+from ec.live.sensors import SensorLog
 from ec.readers import Source, read_sensors
 from ec.readers.sensors import Wiring, read_wiring
 from ec.readers.zones import GIVE_TZ
@@ -39,8 +37,6 @@ class HomeMonitor(Intake):
     With `health`, there is also an answer for each change in a sensor's probability of a fault. `scores` holds the
     rows of the last day that was scored. The other arguments are those of `ec.Monitor`.
     """
-
-    window_kind = BurstWindow
 
     def __init__(
         self,
@@ -80,9 +76,11 @@ class HomeMonitor(Intake):
         self._given: list[Change] = []  # the scores of the days that a reading may yet be added to
         self._scored_at = -SCORING_PAUSE
         identity = rules.text, identity_of(self.setup.program), health, scores
-        super().__init__(identity, Wiring() if home is None else read_wiring(home), tz, lateness, state)
+        log = SensorLog(self.sensors, Wiring() if home is None else read_wiring(home))
+        log.names |= present
+        super().__init__(identity, log, tz, lateness, state)
 
-    def _first_model(self) -> tuple[list[Stamp], Stages]:
+    def _new_window(self, allowance: int, checkpoint: object) -> BurstWindow:
         if not self.clock.calendar.zone_known:
             raise InputError("the times are in UTC, and days and nights depend on the home's zone", hint=GIVE_TZ)
         if not self.readings:
@@ -90,16 +88,10 @@ class HomeMonitor(Intake):
         if self.scorer and not self.clock.calendar.wall_clock:
             logger.info("The times are whole numbers, so there are no days to score.")
             self.scorer = None
-        return [], self._model([])
+        return BurstWindow(self._model(), allowance)
 
-    def _model(self, examples: list[Stamp]) -> Stages:
-        return Stages(self.setup, self.habits, self.wiring, self.clock, self._gives_health)
-
-    def _history(self) -> "_NoHistory":
-        return _NoHistory()
-
-    def logged_names(self) -> set[str]:
-        return super().logged_names() | set(self.setup.sensors["sensor"])
+    def _model(self) -> Stages:
+        return Stages(self.setup, self.habits, self.log.wiring, self.clock, self._gives_health)
 
     def _taken(self, entries: list[Entry]) -> None:
         super()._taken(entries)
@@ -175,13 +167,3 @@ class HomeMonitor(Intake):
         self.scores, self._given = list(checkpoint["scores"]), list(checkpoint["given"])
         if checkpoint["day"] is not None:
             self._next_day(checkpoint["day"])
-
-
-class _NoHistory:
-    """The stages are never compiled again, so the past need not be kept for them."""
-
-    def extend(self, times: list[int], stamps: list[Rows]) -> None:
-        pass
-
-    def stamps(self, until: int) -> Iterator[tuple[int, Rows]]:
-        return iter(())

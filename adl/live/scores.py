@@ -13,8 +13,7 @@ from adl.barthel import barthel
 from adl.barthel.knowledge import Knowledge
 from ec.errors import InputError
 from ec.live.clock import Clock
-from ec.live.intake import Entity
-from ec.live.rows import Change
+from ec.live.rows import Change, Entity
 from fault.sensors import Rules, recording
 
 logger = logging.getLogger(__name__)

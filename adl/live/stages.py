@@ -17,9 +17,8 @@ from adl.live.witnesses import Witnesses
 from ec.compiler.timeline import Calendar
 from ec.live.answers import differs
 from ec.live.clock import Clock
-from ec.live.rows import Change, Label, Stamp, certain
+from ec.live.rows import UNSTARTED, Change, Label, certain
 from ec.live.sensors import Switchboard
-from ec.live.stepper import UNSTARTED
 from ec.readers.sensors import Wiring
 from ec.syntax.terms import quote
 from fault.sensors import evidence, recording
@@ -61,7 +60,7 @@ class Stages(Remembering):
         self.company, self.witnesses = Company(self.suspects), Witnesses(self.suspects, self._expect)
         self.limits = [setup.setting(name) for name in ("alarm_above", "suspect_above", "clear_below")]
         self.bursts: set[tuple[int, str]] = set()  # the rows that are part of one
-        self.missing, self.unasked, self.problems = list[Stamp](), list[Stamp](), dict[int, str]()
+        self.problems: dict[int, str] = {}
         self.occurring: set[Label] = set()
         self.out: dict[tuple[int, Label], float] = {}
         self._members: list[Any] = [
@@ -260,9 +259,6 @@ class Stages(Remembering):
             self.checked.pop().checks = []
         self.home.restore(home)
         self.board.members, self.out = dict(board), {}
-
-    def forget_missing(self) -> None:
-        """Nothing is ever missing: the stages are compiled for all their events."""
 
     def tables(self) -> tuple[Any, ...]:
         return self.home.tables(), self.judge.stepper.tables(), sorted(self.bursts)

@@ -9,7 +9,6 @@ from typing import Any
 
 import click
 
-from ec.__main__ import start as start
 from ec.errors import InputError, Place
 
 COMMANDS = "eventcalc.commands"

@@ -7,11 +7,10 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ec.compiler.cut import Plan, Product, Reading
-from ec.live.rows import Change, Label
+from ec.live.rows import TIMELESS, Change, Label
 from ec.runtime.rows import names
 from ec.syntax.terms import Term, Var
 
-TIMELESS = 2**62  # stands for the time of an answer that has none
 Updates = list[tuple[int, float]]  # cells and their new values
 
 

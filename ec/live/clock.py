@@ -1,5 +1,6 @@
 """Times as they come, one at a time, and as they are written back."""
 
+import time as machine
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from numbers import Real
 from typing import Any
@@ -7,15 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ec.compiler.timeline import MINUTE, Calendar
+from ec.compiler.timeline import DAY, MINUTE, Calendar
 from ec.errors import InputError
+from ec.live.rows import UNSTARTED
 from ec.prolog.arithmetic import evaluate
 from ec.prolog.unification import Refusal
 from ec.readers import zone_named
-from ec.readers.zones import GIVE_TZ, LEAST_STEP_BACK, _zone_with
+from ec.readers.zones import GIVE_TZ, LEAST_STEP_BACK, zone_with
 from ec.syntax.parser import parse_term
 
 Time = int | datetime
+STRAY_DAYS = 30
 _EPOCH, _UTC_EPOCH, _MICROSECOND = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 _STEP_BACK = int(LEAST_STEP_BACK / np.timedelta64(1, "us"))
 _since = datetime.__sub__  # a pandas Timestamp's own subtraction is slower
@@ -92,9 +95,17 @@ class Clock:
             return None
         instants = np.array([self.last, _since(time, _UTC_EPOCH) // _MICROSECOND], "M8[us]")
         offsets = np.array([self.offset(self.last), time.utcoffset() // _MICROSECOND]) // MINUTE  # type: ignore[operator]
-        zone = _zone_with(instants, offsets)
+        zone = zone_with(instants, offsets)
         self.knows_only_offset = False
-        return None if zone is UTC else Clock(True, zone, self.local)
+        clock = Clock(True, zone, self.local)
+        clock.step_back = self.step_back
+        return None if zone is UTC else clock
+
+    def check_step(self, latest: int, number: int) -> None:
+        """A stamp far ahead of both the stream and the machine is a mistake, and would make all else late."""
+        leap = number - latest > STRAY_DAYS * DAY and self.calendar.wall_clock
+        if leap and UNSTARTED < latest < machine.time() * 1_000_000 + STRAY_DAYS * DAY < number:
+            raise InputError(f"{self.written(number)} is more than {STRAY_DAYS} days in the future")
 
     def _localized(self, time: datetime) -> int:
         """The repeated hour of autumn starts again where the clock steps back."""

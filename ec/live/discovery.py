@@ -11,7 +11,7 @@ from typing import Any
 from ec.errors import InputError
 from ec.live.broker import Broker
 from ec.live.hubs import OURS
-from ec.live.intake import Answer, Entity
+from ec.live.rows import Answer, Entity
 
 UNKNOWN = "None"  # the payload that makes an entity's state unknown
 

@@ -2,12 +2,11 @@
 
 import json
 import logging
-from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from ec.errors import InputError
-from ec.live.intake import Intake
+from ec.live.sensors import SensorLog
 from ec.readers.values import OFF, ON, UNAVAILABLE
 
 logger = logging.getLogger(__name__)
@@ -49,11 +48,11 @@ class Change(NamedTuple):
 
 
 class Hubs:
-    """Hubs repeat states, so only a change is an event. With `names`, other sensors are passed over."""
+    """Hubs repeat states, so only a change is an event. If the log has names, other sensors are passed over."""
 
-    def __init__(self, topics: Topics, monitor: Intake, names: Collection[str] = ()) -> None:
-        self.topics, self.monitor, self.names = topics, monitor, set(names)
-        self.told, self.states = dict(monitor.values), dict(monitor.states)
+    def __init__(self, topics: Topics, log: SensorLog) -> None:
+        self.topics, self.log, self.names = topics, log, log.names
+        self.told, self.states = dict(log.values), dict(log.states)
         self.links: dict[str, tuple[Link, ...]] = {}
         self.down: set[Link] = set()
         self._strangers: set[str] = set()
@@ -89,7 +88,7 @@ class Hubs:
             raise InputError("this is JSON, and a statestream gives a state as plain text")
         amount = domain in ("sensor", "number", "input_number", "counter", "zone") and text.strip() in ("0", "1")
         return self._report(
-            sensor, float(text) if amount else self.monitor.read(sensor, text)[1], retained, (HOME_ASSISTANT,)
+            sensor, float(text) if amount else self.log.read(sensor, text)[1], retained, (HOME_ASSISTANT,)
         )
 
     def _device(self, device: str, text: str, retained: bool) -> list[Change]:
@@ -115,7 +114,7 @@ class Hubs:
                 if isinstance(value, bool):
                     value = ON if value != (key == "contact") else OFF  # a contact that is made is a door that is shut
                 number = isinstance(value, int | float) and abs(value) < 1e300
-                found.append((sensor, key, float(value) if number else self.monitor.read(sensor, value)[1]))
+                found.append((sensor, key, float(value) if number else self.log.read(sensor, value)[1]))
         changes = []
         for sensor, key, value in found:
             if key == "action":  # each press of a button counts
@@ -154,7 +153,7 @@ class Hubs:
         return changes
 
     def _known(self) -> list[str]:
-        former = self.monitor.wiring.successors
+        former = self.log.wiring.successors
         return sorted(
             name for name in {*self.names, *self.told, *self.links} if name in self.links or name not in former
         )

@@ -1,31 +1,23 @@
-"""Where past events are kept: a journal that every command can read, or else a private spool."""
+"""The rows that a monitor has taken, in a CSV file that every command can read."""
 
 import copy
 import csv
 import heapq
 import io
-import json
 import os
 import re
-import tempfile
-import zlib
 from collections.abc import Iterable, Iterator
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from ec.cli.output import FORMULA
 from ec.errors import InputError, Place
 from ec.live.clock import Clock
-from ec.live.rows import NUMBER
-from ec.live.window import Rows
+from ec.live.rows import NUMBER, Entry
 
 EVENT_COLUMNS = ("time", "event", "probability", "substep", "evidence", "likelihood")
 READING_COLUMNS = ("time", "sensor", "value", "receipt")
-Entry = tuple[int, Any, str]  # time, row, and the receipts of the messages that it settles
 _FORMULA = re.compile(FORMULA)
-_SPOOLED_AT_ONCE = 4096
 
 
 def as_text(cell: str) -> str:
@@ -144,45 +136,10 @@ class Journal(Ledger):
         """Those of the last rows."""
         return [receipt for *_, receipts in self.entries(self.size - 2**15) for receipt in receipts.split()]
 
-    def in_order(self) -> Iterator[tuple[int, Any]]:
-        waiting: list[tuple[int, int, Any]] = []
-        for number, (time, row, _) in enumerate(self.entries()):
-            heapq.heappush(waiting, (time, number, row))
-            while waiting[0][0] < time - self.disorder:
-                yield heapq.heappop(waiting)[::2]
-        yield from (entry[::2] for entry in sorted(waiting))
-
-    def stamps(self, until: int) -> Iterator[tuple[int, Rows]]:
-        for time, rows in groupby(self.in_order(), itemgetter(0)):
-            if time > until:
-                return
-            yield time, tuple(row for _, row in rows)
-
-    def extend(self, times: list[int], stamps: list[Rows]) -> None:
-        """They are here already."""
-
-
-class Spool:
-    """A history in a temporary file that has no name, and goes with the process."""
-
-    def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115
-        self._sizes: list[int] = []
-        self._waiting: list[tuple[int, Rows]] = []
-
-    def extend(self, times: list[int], stamps: list[Rows]) -> None:
-        self._waiting += zip(times, stamps, strict=True)
-        if len(self._waiting) >= _SPOOLED_AT_ONCE:
-            self._file.seek(0, os.SEEK_END)
-            self._sizes.append(self._file.write(zlib.compress(json.dumps(self._waiting).encode(), 1)))
-            self._waiting.clear()
-
-    def stamps(self, until: int) -> Iterator[tuple[int, Rows]]:
-        self._file.seek(0)
-        for size in self._sizes:
-            for time, rows in json.loads(zlib.decompress(self._file.read(size))):
-                yield time, tuple(map(tuple, rows))
-        yield from self._waiting
-
-    def close(self) -> None:
-        self._file.close()
+    def in_order(self) -> Iterator[Entry]:
+        waiting: list[tuple[int, int, Entry]] = []
+        for number, entry in enumerate(self.entries()):
+            heapq.heappush(waiting, (entry[0], number, entry))
+            while waiting[0][0] < entry[0] - self.disorder:
+                yield heapq.heappop(waiting)[2]
+        yield from (entry for *_, entry in sorted(waiting))

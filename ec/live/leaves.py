@@ -11,7 +11,7 @@ from ec.compiler.timeline import Timeline
 from ec.live.agenda import Pulses
 from ec.live.kernels import Weights
 from ec.live.rows import Input, Observed, Stamp, arranged
-from ec.live.symbolic import FOR_FALSE, FOR_TRUE, PLAIN, Sources
+from ec.live.symbolic import FOR_FALSE, FOR_TRUE, PLAIN, Example, Sources
 from ec.prolog.arithmetic import FUNCTIONS
 from ec.prolog.index import Index
 from ec.prolog.unification import NOW, Column, could_match
@@ -45,9 +45,9 @@ class Leaves:
         for node, tag in network.inputs:
             self.nodes[int(tag[0])].append(node)
         self.known: dict[tuple[Stamp, Pulses], Prepared] = {}
-        # Stamps with rows that the step was not compiled for: those that some rule looks for, and the others.
-        self.missing: list[Stamp] = []
-        self.unasked: list[Stamp] = []
+        # What the step was not compiled for: that which some rule looks for, and the rest.
+        self.missing: list[Example] = []
+        self.unasked: list[Example] = []
         self._noted: set[object] = set()
         self._asked = Index(sources.asked.items())
         self._computed: dict[int | None, list[Any]] = defaultdict(list)  # by the key of an event that each reads
@@ -75,6 +75,8 @@ class Leaves:
                 soft[moment + self.offset][key + PLAIN] = (weight,)
         for moment, present in payloads.items() if self._computed else ():
             timeless &= self._compute(time, moment, present, raised, weights[moment])
+        for condition in filter(None, (self.sources.unseen.get(key) for _, key in raised)):
+            self._note(condition, condition, self.missing)
         rows = sorted((moment, node) for moment, key in raised for node in self.nodes.get(key, ()))
         moments, leaves = np.array([row[0] for row in rows], np.int64), np.array([row[1] for row in rows], np.int32)
         prepared = Prepared(moments, leaves, dict(weights), dict(soft))
@@ -127,11 +129,11 @@ class Leaves:
         goal = name.shape.filled([named.get(n, Column("payload")) for n in range(len(name.shape.numbers))])
         return any(could_match(asked, goal) for asked, _ in self._asked.candidates(goal))
 
-    def _note(self, novelty: object, stamp: Stamp, examples: list[Stamp]) -> None:
+    def _note(self, novelty: object, example: Example, examples: list[Example]) -> None:
         if novelty not in self._noted:
             self._noted.add(novelty)
-            if stamp not in examples[-1:]:
-                examples.append(stamp)
+            if example not in examples[-1:]:
+                examples.append(example)
 
     def forget(self) -> None:
         """Forget what was new, since its rows have been taken back."""

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ec.errors import InputError, Place
-from ec.live.intake import Answer, Intake, Unrunnable
+from ec.live.intake import Intake, Unrunnable
 from ec.live.journal import as_typed
-from ec.live.stepper import UNSTARTED
+from ec.live.rows import UNSTARTED, Answer
 from ec.prolog.unification import resolve
 from ec.readers.columns import RECORDING, distinct, match_columns, plain
 from ec.readers.events import HEADER, OPTIONAL

@@ -14,9 +14,9 @@ from ec.errors import InputError, Place
 from ec.live.broker import Broker, Message
 from ec.live.discovery import Publisher
 from ec.live.hubs import BROKER, Change, Hubs, Topics, time_in
-from ec.live.intake import Answer, Intake, Unrunnable
+from ec.live.intake import Intake, Unrunnable
 from ec.live.lines import MOST_AT_ONCE, POLL, Batch
-from ec.live.stepper import UNSTARTED
+from ec.live.rows import UNSTARTED, Answer
 from ec.readers import zone_named
 
 logger = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ class Listener:
             raise InputError("this state is not that of a sensor log in a known zone", hint=hint)
         self.broker = Broker(url, monitor.state.settings["id"] if monitor.state else None, ca_file)
         self.publisher = None if publish is None else Publisher(self.broker, publish, self.topics.discovery)
-        self.hubs = Hubs(self.topics, monitor, monitor.logged_names())
+        self.hubs = Hubs(self.topics, monitor.log)
         self.stopped = threading.Event()
         self._waiting: deque[Message] = deque()
         self._seen: deque[str] = deque(monitor.journal.receipts() if monitor.journal else (), RECEIPTS)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from datetime import timedelta
 from math import inf
 from typing import Any
@@ -10,27 +9,22 @@ from typing import Any
 import pandas as pd
 
 from ec import readers
-from ec.compiler.statements import TRIGGER, Statements, sort_statements
+from ec.compiler.statements import sort_statements
 from ec.errors import InputError
 from ec.live.clock import Clock
-from ec.live.intake import LATENESS, Answer, Intake
-from ec.live.rows import SUBSTEPS, Change, Stamp, certain, is_input, shape_of
-from ec.live.sensors import SensorStepper, usual_events
-from ec.live.stepper import UNSTARTED, Stepper
-from ec.live.window import Window
+from ec.live.history import History
+from ec.live.intake import LATENESS, Intake
+from ec.live.rows import SUBSTEPS, UNSTARTED, Answer, is_input, shape_of
+from ec.live.sensors import SensorLog, SensorStepper, usual_events
+from ec.live.state import Checkpoint
+from ec.live.stepper import Stepper
+from ec.live.symbolic import Example
+from ec.live.widening import WideningWindow, with_foresight
 from ec.problem import with_queries
-from ec.prolog.circuit import FALSE
-from ec.prolog.index import Index
 from ec.prolog.solver import deep_recursion
-from ec.prolog.unification import columns_in, could_match
 from ec.readers.sensors import Wiring, read_wiring
-from ec.runtime.rows import names
-from ec.syntax.clauses import FLUENT_EVENTS
 from ec.syntax.program import Knowledge, Program, as_program, parse
-from ec.syntax.terms import Term, Var, indicator, is_ground, matches, show
-
-_NOT_FROM_OUTSIDE = {*(name for name, _ in FLUENT_EVENTS), "clock", "every", TRIGGER}
-_FORESIGHT = 3  # a rule's second event is looked for only once its first may happen
+from ec.syntax.terms import Var
 
 
 def identity_of(program: Program) -> list[str]:
@@ -43,6 +37,8 @@ class Monitor(Intake):
     An event up to `lateness` behind the latest is put in its place. With `state`, a folder, events are journalled
     before they are answered, and a new monitor goes on from there.
     """
+
+    window: WideningWindow | None
 
     def __init__(
         self,
@@ -61,7 +57,8 @@ class Monitor(Intake):
                 program += parse(readers.sensor_facts(home), "<sensors>")
             program = with_queries(program, [queries] if isinstance(queries, str) else list(queries))
             self.statements = sort_statements(program.clauses)
-        super().__init__(identity_of(program), Wiring() if home is None else read_wiring(home), tz, lateness, state)
+        log = SensorLog(self.sensors, Wiring() if home is None else read_wiring(home))
+        super().__init__(identity_of(program), log, tz, lateness, state)
 
     def push(self, time: Any, event: str, probability: float = 1.0, **columns: Any) -> list[Answer]:
         """Take an event, and give the answers that are new or revised. `columns` are the others of `add`."""
@@ -93,56 +90,46 @@ class Monitor(Intake):
             stated = [row.time for row in self.statements.rows] + [query.time for query in self.statements.queries]
             first = next((time for time in stated if time is not None and type(time) is not Var), 0)
             self._begin(Clock.like(first, self.tz), False)
-        return super().finish()
+        answers = self.flush()
+        if window := self.window:
+            answers += self._pass(window, self._end(window)) + self._named_later(window)
+        return answers + super().finish()
 
-    def _model(self, examples: list[Stamp]) -> Stepper:
+    def close(self) -> None:
+        super().close()
+        if self.window:
+            self.window.history.close()
+
+    def _compile_for(self, examples: list[Example]) -> Stepper:
         if self.readings:
-            return SensorStepper(self.statements, self.clock.calendar, examples, self.wiring)
+            return SensorStepper(self.statements, self.clock.calendar, examples, self.log.wiring)
         return Stepper(self.statements, self.clock.calendar, examples)
 
-    def _first_model(self) -> tuple[list[Stamp], Stepper]:
-        """Compiled for the events that the rules and the sensors table name, so that a rare one finds it ready."""
-        examples, model = list[Stamp](), self._model([])
-        with suppress(InputError):  # it is raised again if such an event does come
-            for _ in range(_FORESIGHT):
-                named = usual_events(self.sensors) + foreseen(model, self.statements)
-                if not (more := [stamp for stamp in dict.fromkeys(named) if stamp not in examples]):
-                    break
-                wider = self._model(examples + more)
-                # A fluent that is also defined by an event has rows of another kind, once that event may happen.
-                lasting = {names(each.goal) for each in model.plan.step.answers if each.lasting and each.now != FALSE}
-                if lasting & wider.occurring:
-                    break
-                examples, model = examples + more, wider
-        return examples, model
+    def _model(self) -> Stepper:
+        return self._compile_for(self.window.model.examples if self.window else [])
 
-    def _last_answers(self, window: Window) -> list[Change]:
-        """On integer time the run goes one tick past the last event; and then on, to any time that a query names."""
-        stepper: Any = window.model
+    def _new_window(self, allowance: int, checkpoint: Checkpoint | None) -> WideningWindow:
+        if checkpoint:
+            model = self._compile_for(list(checkpoint["examples"]))
+        else:
+            model = with_foresight(self._compile_for, usual_events(self.sensors))
+        return WideningWindow(model, allowance, self._compile_for, History(self.state))
+
+    def _end(self, window: WideningWindow) -> int:
+        """Where the run ends: on integer time, one tick past the last event."""
         ticks = not self.clock.calendar.wall_clock
-        ends = [time + (ticks and any(map(is_input, rows))) for time, rows in stepper.stated.items()]
+        ends = [time + (ticks and any(map(is_input, rows))) for time, rows in window.model.stated.items()]
         if window.latest != UNSTARTED:
             ends.append(window.latest + (ticks and (self.readings or any(map(is_input, window.at(window.latest))))))
-        changes = self._pass(window, max(ends, default=min(stepper.answers.asked, default=0) * (not ticks)))
-        if (last := max(stepper.answers.asked, default=UNSTARTED)) > window.horizon:
-            before = stepper.snapshot()
-            stepper.advance(last, ())
-            changes += sorted(row for row in stepper.take() if row[1] in stepper.answers.asked.get(row[0], ()))
-            stepper.restore(before)
-        return changes
+        return max(ends, default=0 if ticks else min(window.model.answers.asked, default=0))
 
-
-def foreseen(stepper: Stepper, statements: Statements) -> list[Stamp]:
-    """The events that the rules look for by name, and do not derive themselves."""
-    heads = Index((head, None) for rule in statements.rules for head in rule.heads if matches(head, "happensAt", 2))
-
-    def is_outside(goal: Term) -> bool:
-        named = matches(goal, "happensAt", 2) and is_ground(goal) and not columns_in(goal[1])
-        if not named or indicator(goal[1])[0] in _NOT_FROM_OUTSIDE or matches(goal[1], "=", 2):
-            return False
-        return not any(could_match(head, goal) for head, _ in heads.candidates(goal))
-
-    return [(certain(show(goal[1])),) for goal in stepper.sources.asked if is_outside(goal)]
+    def _named_later(self, window: WideningWindow) -> list[Answer]:
+        """The answers to the queries that name a time after the end."""
+        answers, rows = [], window.model.look_ahead()
+        while window.model.missing:
+            answers += self._pass(window, window.horizon)
+            rows = window.model.look_ahead()
+        return answers + self._answers(rows)
 
 
 def answer_table(answers: Iterable[Answer]) -> pd.DataFrame:

@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import TextIO
 
 from ec.live.discovery import as_record
-from ec.live.intake import Answer
 from ec.live.journal import as_text, csv_lines
+from ec.live.rows import Answer
 
 
 class Printer:

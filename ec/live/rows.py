@@ -1,14 +1,16 @@
-"""The rows of one stamp, and what they are to the compiled step."""
+"""The rows that go into a monitor and come out of it, and what those of one stamp are to the compiled step."""
 
 import re
 from collections.abc import Callable, Collection, Iterator
+from datetime import datetime
 from functools import lru_cache
 from math import isfinite
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ec.compiler.shapes import Shape, as_goal, whole_if_possible
 from ec.errors import InputError
 from ec.prolog.unification import resolve
+from ec.runtime.logic_kernels import NEVER
 from ec.syntax.parser import parse_term
 from ec.syntax.terms import INFIX, Term, Var, is_number, variables
 
@@ -17,12 +19,33 @@ from ec.syntax.terms import INFIX, Term, Var, is_number, variables
 Event = tuple[str | tuple[Shape, tuple[float, ...]], float, int, bool | None, float | None]
 Reading = tuple[str, str | float]  # sensor, value
 Stamp = tuple[Event, ...]
+Rows = tuple[Any, ...]  # those of one stamp: events, or else readings
+Entry = tuple[int, Any, str]  # time, row, and the receipts of the messages that it settles
 Label = tuple[str, str]  # fluent, value
 Change = tuple[int, Label, float]  # time, label, probability
 
+UNSTARTED, TIMELESS = -NEVER, NEVER  # the time before any stamp, and that of an answer that has none
 SUBSTEPS = 1_000  # to a stamp
 NOT_TEXT = re.compile(r"[\x00-\x08\n-\x1f\ud800-\udfff]")
 NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[+-][0-9]+)?")  # as Python writes one
+
+
+class Answer(NamedTuple):
+    """It replaces any earlier answer for the same time, fluent and value."""
+
+    time: int | datetime | None
+    fluent: str
+    value: str
+    probability: float
+
+
+class Entity(NamedTuple):
+    """Something to show on a dashboard. With a `device_class` it is a binary sensor, whose state is ON or OFF."""
+
+    name: str
+    state: str | None  # None if it is not known
+    attributes: dict[str, Any]
+    device_class: str = ""
 
 
 class Input(NamedTuple):

@@ -11,8 +11,9 @@ import pandas as pd
 from ec.compiler.statements import Statements
 from ec.compiler.timeline import Calendar
 from ec.errors import InputError
-from ec.live.rows import NOT_TEXT, NUMBER, SUBSTEPS, Reading, Stamp, certain
+from ec.live.rows import NOT_TEXT, NUMBER, SUBSTEPS, Entry, Reading, Stamp, certain
 from ec.live.stepper import Stepper
+from ec.live.symbolic import Example
 from ec.readers.sensors import Wiring
 from ec.readers.values import OFF, ON, UNAVAILABLE, interpret
 from ec.syntax.terms import quote
@@ -33,7 +34,7 @@ def usual_events(sensors: Iterable[str]) -> list[Stamp]:
 
 
 @lru_cache(_REMEMBERED)
-def reading(sensor: str, text: str, measures: bool, decimal_comma: bool = False) -> Reading:
+def _reading(sensor: str, text: str, measures: bool, decimal_comma: bool) -> Reading:
     """The row for a value as it was written. For a sensor that `measures`, 1 and 0 are numbers."""
     sensor, text = sensor.strip(), text.strip()
     if not sensor or not text:
@@ -52,6 +53,42 @@ def reading(sensor: str, text: str, measures: bool, decimal_comma: bool = False)
     if garbled or found.damaged[0] or found.doubtful[0]:
         raise InputError(f"{text[:80]!r} is not a value")
     return sensor, value
+
+
+class SensorLog:
+    """Reads a home's values in the light of those before. `sensors` and `wiring` are from its sensors table."""
+
+    def __init__(self, sensors: Iterable[str], wiring: Wiring) -> None:
+        self.wiring = wiring
+        # The names under which the sensors may report.
+        self.names = set(sensors) - set(wiring.groups.values()) | {*wiring.groups, *wiring.successors}
+        self.values: dict[str, str | float] = {}  # the last from each sensor
+        self.states: dict[str, str | float] = {}  # the same, but for `unavailable`
+        self._measuring = set(wiring.analog)
+
+    def read(self, sensor: str, value: object, decimal_comma: bool = False) -> Reading:
+        row = _reading(sensor, str(value), sensor in self._measuring or isinstance(value, float), decimal_comma)
+        if type(row[1]) is float:
+            self._measuring.add(sensor)
+        return row
+
+    def note(self, entries: Iterable[Entry]) -> None:
+        for _, (sensor, value), _ in entries:
+            self.values[sensor] = value
+            if value != UNAVAILABLE:
+                self.states[sensor] = value
+                if type(value) is float:
+                    self._measuring.add(sensor)
+
+    def identity(self) -> object:
+        return [sorted(part.items() if isinstance(part, dict) else part) for part in vars(self.wiring).values()]
+
+    def snapshot(self) -> tuple[Any, ...]:
+        return [*self.values.items()], [*self.states.items()], sorted(self._measuring)
+
+    def restore(self, snapshot: tuple[Any, ...]) -> None:
+        self.values, self.states = dict(snapshot[0]), dict(snapshot[1])
+        self._measuring.update(snapshot[2])
 
 
 class Deliveries:
@@ -126,7 +163,7 @@ def _events(rows: Wired) -> Stamp:
 class SensorStepper(Stepper):
     """Takes the rows of a sensor log."""
 
-    def __init__(self, statements: Statements, calendar: Calendar, examples: Sequence[Stamp], wiring: Wiring) -> None:
+    def __init__(self, statements: Statements, calendar: Calendar, examples: Sequence[Example], wiring: Wiring) -> None:
         super().__init__(statements, calendar, examples)
         self.board = Switchboard(wiring)
 

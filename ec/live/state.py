@@ -6,7 +6,9 @@ import json
 import logging
 import os
 import secrets
+import time
 import zlib
+from copy import copy
 from datetime import timedelta, timezone
 from pathlib import Path
 from typing import Any
@@ -17,18 +19,16 @@ from ec.errors import InputError, Place
 from ec.files import replacing
 from ec.live.clock import Clock
 from ec.live.journal import Journal, Ledger
+from ec.live.rows import Entry
 from ec.readers import zone_named
 
 logger = logging.getLogger(__name__)
 
-FORMAT = 1
-SETTINGS, JOURNAL, LATE, REFUSED, CHECKPOINT = (
-    "state.json",
-    "events.csv",
-    "late.csv",
-    "refused.csv",
-    "checkpoint.json.gz",
-)
+FORMAT, CHECKPOINT_FORMAT = 1, 2
+SETTINGS, CHECKPOINT = "state.json", "checkpoint.json.gz"
+JOURNAL, LATE, REFUSED = "events.csv", "late.csv", "refused.csv"
+CHECKPOINT_SECONDS, CHECKPOINT_EVENTS = 60, 10_000
+Checkpoint = dict[str, Any]
 
 
 class State:
@@ -55,6 +55,7 @@ class State:
                 draft.unlink()
         self._late: Journal | None = None
         self._refused: Ledger | None = None
+        self._unsaved, self._next_checkpoint = 0, 0.0
 
     def _read_settings(self) -> dict[str, Any]:
         path = self.folder / SETTINGS
@@ -85,7 +86,7 @@ class State:
             self.settings["wall_clock"], zone_named(zone) if isinstance(zone, str) else zone, self.settings["local"]
         )
 
-    def settle(self, clock: Clock, readings: bool, allowance: int) -> None:
+    def _settle(self, clock: Clock, readings: bool, allowance: int) -> None:
         """Write down what kind of journal it is."""
         zone: Any = clock.zone
         if zone is not None:
@@ -102,24 +103,34 @@ class State:
             self.settings = settings
 
     def open_journal(self, clock: Clock, readings: bool, allowance: int) -> Journal:
-        self.settle(clock, readings, allowance)
+        self._settle(clock, readings, allowance)
         self.journal = self._opened(Journal(self.folder / JOURNAL, clock, readings, self.settings["disorder"]))
         return self.journal
+
+    def change_clock(self, clock: Clock) -> None:
+        self._settle(clock, self.journal.readings, self.journal.disorder)
+        self.journal.clock = copy(clock)
 
     def _opened(self, ledger: Any) -> Any:
         self._ledgers.append(ledger)
         os.fsync(self._lock)
         return ledger
 
-    def record_late(self, time: int, row: Any, receipt: str) -> bool:
+    def record(self, entries: list[Entry]) -> None:
+        self.journal.write(entries)
+        self._unsaved += len(entries)
+
+    def record_late(self, entry: Entry) -> bool:
         """Says whether the row was new."""
+        if self.journal.has(*entry[:2]):
+            return False
         if self._late is None:
             self._late = self._opened(Journal(self.folder / LATE, self.journal.clock, self.journal.readings, 0))
-            self._late_rows = {entry[:2] for entry in self._late.entries()}
-        if (time, row) in self._late_rows:
+            self._late_rows = {each[:2] for each in self._late.entries()}
+        if entry[:2] in self._late_rows:
             return False
-        self._late.write([(time, row, receipt)])
-        self._late_rows.add((time, row))
+        self._late.write([entry])
+        self._late_rows.add(entry[:2])
         return True
 
     def record_refused(self, text: str, reason: str) -> None:
@@ -127,11 +138,16 @@ class State:
             self._refused = self._opened(Ledger(self.folder / REFUSED, ("reason", "text")))
         self._refused.append([(reason, ascii(text))])
 
-    def save(self, checkpoint: dict[str, Any]) -> None:
-        text = json.dumps({"format": FORMAT, **checkpoint}, default=_encoded)
-        self._write(CHECKPOINT, gzip.compress(text.encode(), 1))
+    def checkpoint_is_due(self) -> bool:
+        return self._unsaved >= CHECKPOINT_EVENTS or (self._unsaved > 0 and time.monotonic() > self._next_checkpoint)
 
-    def load(self) -> dict[str, Any] | None:
+    def save(self, checkpoint: Checkpoint) -> None:
+        text = json.dumps({"format": CHECKPOINT_FORMAT, "offset": self.journal.size, **checkpoint}, default=_encoded)
+        self._write(CHECKPOINT, gzip.compress(text.encode(), 1))
+        self._unsaved, self._next_checkpoint = 0, time.monotonic() + CHECKPOINT_SECONDS
+
+    def load(self) -> Checkpoint | None:
+        """The checkpoint. Of one that is not current, only the `horizon` can be used."""
         try:
             checkpoint = _decoded(json.loads(gzip.decompress((self.folder / CHECKPOINT).read_bytes())))
         except FileNotFoundError:
@@ -139,7 +155,10 @@ class State:
         except (ValueError, EOFError, gzip.BadGzipFile, zlib.error):
             logger.warning("The checkpoint in %s is damaged.", self.folder)
             return None
-        return checkpoint if isinstance(checkpoint, dict) and checkpoint.get("format") == FORMAT else None
+        return checkpoint if isinstance(checkpoint, dict) and "horizon" in checkpoint else None
+
+    def is_current(self, checkpoint: Checkpoint) -> bool:
+        return checkpoint["format"] == CHECKPOINT_FORMAT and checkpoint["offset"] <= self.journal.size
 
     def _write(self, name: str, data: bytes) -> None:
         try:

@@ -17,16 +17,15 @@ from ec.live.agenda import Agenda
 from ec.live.answers import Answers, Updates
 from ec.live.kernels import MOST_IDLE_STEPS, Belief, Logic, Shared, too_long_a_gap
 from ec.live.leaves import Leaves, Prepared
-from ec.live.rows import Change, Stamp, is_input
-from ec.live.symbolic import FURTHER, compile_step
+from ec.live.rows import UNSTARTED, Change, Stamp, is_input
+from ec.live.symbolic import FURTHER, Example, compile_step, is_fickle, looked_for
 from ec.prolog.solver import deep_recursion
 from ec.prolog.unification import Refusal
 from ec.runtime.diagram import TooLarge
 from ec.runtime.logic import Network
-from ec.runtime.logic_kernels import NEVER, SOONEST
+from ec.runtime.logic_kernels import SOONEST
 from ec.syntax.terms import Term
 
-UNSTARTED = -NEVER
 _MOST_MOMENTARY = 4
 _NOTHING: dict[int, Any] = {}
 
@@ -50,12 +49,13 @@ def _pieces(part: Part) -> list[Part]:
 class Stepper:
     """`time` is that of the last stamp run. Once `missing` has anything in it, the answers are void."""
 
-    def __init__(self, statements: Statements, calendar: Calendar, examples: Sequence[Stamp]) -> None:
-        self.calendar = calendar
+    def __init__(self, statements: Statements, calendar: Calendar, examples: Sequence[Example]) -> None:
+        self.statements, self.calendar, self.examples = statements, calendar, list(examples)
         self.stated: dict[int, Stamp] = defaultdict(tuple)  # the rows that the knowledge itself has
         for row in statements.rows:
             self.stated[self._time_of(row.time)] += ((row.event, row.probability, 0, row.evidence, None),)
         step, self.sources = compile_step(statements, calendar, [*self.stated.values(), *examples])
+        self.fickle = is_fickle(step)
         self.plan, timeline = cut(step), step.stream.timeline
         self.stride = timeline.stride
         self.answers = Answers(self.plan, self._time_of)
@@ -106,6 +106,9 @@ class Stepper:
     def occurring(self) -> set[tuple[str, str]]:
         return self.answers.occurring
 
+    def looked_for(self) -> list[Stamp]:
+        return looked_for(self.statements, self.sources)
+
     def next_stir(self) -> int:
         """On a wall clock, the next time at which anything can happen with no event."""
         return min(self.due, self.logic.registers[SOONEST] // self.stride + self.origin)
@@ -128,6 +131,16 @@ class Stepper:
     def take(self) -> list[Change]:
         """The rows since the last call, in no order."""
         return self.answers.take(self._ahead)
+
+    def look_ahead(self) -> list[Change]:
+        """The rows for the later times that queries name, if no event were to come. The state stays as it is."""
+        asked, before = self.answers.asked, self.snapshot()
+        if max(asked, default=UNSTARTED) <= self.time:
+            return []
+        self.advance(max(asked), ())
+        rows = sorted(row for row in self.take() if row[1] in asked.get(row[0], ()))
+        self.restore(before)
+        return rows
 
     def _run(self, time: int, stamp: Stamp) -> None:
         pulses: Any = ()

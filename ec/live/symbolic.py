@@ -13,22 +13,27 @@ import numpy as np
 from ec.compiler.columns import Columns
 from ec.compiler.ground import Grounding, grounded
 from ec.compiler.shapes import Occurrences, Shape
-from ec.compiler.statements import Statements
+from ec.compiler.statements import TRIGGER, Statements
 from ec.compiler.step import Definition, State, Step, Timer
 from ec.compiler.stream import Likelihood, Observation, Stream
 from ec.compiler.timeline import MINUTE, Calendar, Timeline
 from ec.errors import Place
-from ec.live.rows import SUBSTEPS, Input, Observed, Stamp, arranged
+from ec.live.rows import SUBSTEPS, Input, Observed, Stamp, arranged, certain
 from ec.prolog.arithmetic import COMPARISONS
-from ec.prolog.circuit import Circuit
+from ec.prolog.circuit import FALSE, TRUE, Circuit
 from ec.prolog.index import Index
-from ec.prolog.unification import NOW, Column, could_match, origins
-from ec.syntax.terms import Term, is_number
+from ec.prolog.unification import NOW, Column, columns_in, could_match, origins
+from ec.syntax.clauses import FLUENT_EVENTS
+from ec.syntax.terms import Term, Var, indicator, is_ground, is_number, matches, show
 
 STARTING = 0  # the key of the first moment, since that moment is 0
 # Soft evidence has three keys: for its two layers, if it needs them, and for its plain value.
 FOR_TRUE, FOR_FALSE, PLAIN = range(3)
-FURTHER: Stamp = ()  # among the examples, it doubles how far a counter is followed
+# An example is a stamp, the name of a condition that has been true, or one of these two.
+Example = Stamp | str
+FURTHER = "further"  # each doubles how far a counter is followed
+ONLY_AS_SEEN = "only as seen"  # as in a recording, a condition that has never been true is left out
+_NOT_FROM_OUTSIDE = {*(name for name, _ in FLUENT_EVENTS), "clock", "every", TRIGGER}
 _FIRST_REACH = 12
 _SOFT_SAMPLE = 2.0  # scaled by the compiler to 1 and 0.5, which tells those layers apart
 
@@ -61,6 +66,7 @@ class Sources:
     marks: list[tuple[int, int, int]] = field(default_factory=list)  # key, period, phase
     levels: list[Level] = field(default_factory=list)
     asked: dict[Term, None] = field(default_factory=dict)  # the goals that were looked for in the stream
+    unseen: dict[int, str] = field(default_factory=dict)  # the conditions that were left out, by key
     # If some fluent keeps taking new values: for how many steps they suffice, and whether any moment may be one.
     reach: int = 0
     restless: bool = False
@@ -76,24 +82,56 @@ def key_of(layer: Any) -> int:
     return int(layer.moments[0]) + second
 
 
-def compile_step(statements: Statements, calendar: Calendar, examples: Sequence[Stamp]) -> tuple[Step, Sources]:
+def compile_step(statements: Statements, calendar: Calendar, examples: Sequence[Example]) -> tuple[Step, Sources]:
     """The step for any stream that has no more kinds of rows than the examples."""
-    substeps = max((row[2] + 1 for stamp in examples for row in stamp), default=1)
+    stamps = [each for each in examples if not isinstance(each, str)]
+    substeps = max((row[2] + 1 for stamp in stamps for row in stamp), default=1)
     first = np.array([0 if calendar.wall_clock else -1])
     timeline = Timeline(calendar, None, first, first + 1, SUBSTEPS if calendar.wall_clock else substeps)
     stream = _Examples(timeline, first, {})
-    stream.examples, stream.meant = examples, statements.observed
+    stream.stamps, stream.meant = stamps, statements.observed
+    stream.notes = [each for each in examples if isinstance(each, str)]
     return grounded(statements, stream, kind=_Grounding).result, stream.sources
 
 
+def looked_for(statements: Statements, sources: Sources) -> list[Stamp]:
+    """The events that the rules look for by name, and do not derive themselves."""
+    heads = Index((head, None) for rule in statements.rules for head in rule.heads if matches(head, "happensAt", 2))
+
+    def is_outside(goal: Term) -> bool:
+        named = matches(goal, "happensAt", 2) and is_ground(goal) and not columns_in(goal[1])
+        if not named or indicator(goal[1])[0] in _NOT_FROM_OUTSIDE or matches(goal[1], "=", 2):
+            return False
+        return not any(could_match(head, goal) for head, _ in heads.candidates(goal))
+
+    return [(certain(show(goal[1])),) for goal in sources.asked if is_outside(goal)]
+
+
+def is_fickle(step: Step) -> bool:
+    """Whether its rows can depend on what it is compiled for, and not just on what has happened so far."""
+    if any(type(each.query.time) is not Var and not is_ground(each.query.goal) for each in step.answers):
+        return True  # there is a row for each instance that is known, even if it is 0
+    if step.stream.timeline.stride == 1:
+        return False
+    # These are read at each step; which stamps are steps, and whether they are read before it, depends on the events.
+    if any(not (each.stated and each.stated[2]) for each in step.constraints):
+        return True
+    meaning, momentary = step.circuit.meaning, [each.now for each in step.answers if not each.lasting]
+    with_no_event = step.circuit.substitute(
+        momentary, lambda leaf: FALSE if isinstance(meaning[leaf >> 1], Occurrences | Timer) else leaf
+    )
+    return any(literal != FALSE for literal in with_no_event)
+
+
 class _Examples(Stream):
-    examples: Sequence[Stamp]
+    stamps: Sequence[Stamp]
+    notes: Sequence[str]
     meant: Callable[[Term], Term]
     sources: Sources
 
     def inputs(self, valued: set[tuple[Shape, int]]) -> Iterator[Occurrences]:
         sources = self.sources = Sources(valued=frozenset(valued))
-        for stamp in self.examples:
+        for stamp in self.stamps:
             for _, name, weight, _ in arranged(stamp, valued, self.meant):
                 if name not in sources.keys:
                     sources.keys[name] = sources.new(1 if isinstance(name, Input) else PLAIN + 1)
@@ -116,10 +154,10 @@ class _Examples(Stream):
 class _Grounding(Grounding):
     def __init__(self, statements: Statements, stream: Any, inputs: list[Occurrences]) -> None:
         super().__init__(statements, stream, inputs)
-        self.solver.columns = _Columns(self.circuit, self.timeline, stream.sources)
+        self.solver.columns = _Columns(self.circuit, self.timeline, stream.sources, stream.notes)
         self.solver.inputs = _Noting(inputs, stream.sources.asked)
         self.sources, self.rounds = stream.sources, 0
-        self.reach = _FIRST_REACH << stream.examples.count(FURTHER)
+        self.reach = _FIRST_REACH << stream.notes.count(FURTHER)
 
     def _most_steps(self) -> int:
         """As in a recording, a counter is followed only as far as the stream could have taken it."""
@@ -143,9 +181,36 @@ class _Noting(Index[Occurrences]):
 
 
 class _Columns(Columns):
-    def __init__(self, circuit: Circuit, timeline: Timeline, sources: Sources) -> None:
+    def __init__(self, circuit: Circuit, timeline: Timeline, sources: Sources, notes: Sequence[str]) -> None:
         super().__init__(circuit, timeline)
-        self.sources = sources
+        self.sources, self.seen = sources, set(notes) if ONLY_AS_SEEN in notes else None
+        self._inputs = {key: name for name, key in sources.keys.items()}
+        self._condition = ""  # the name of the one being worked out
+        self.guard, self.marks, self.time_of_day, self.weekday, self.during = map(
+            self._naming, (self.guard, self.marks, self.time_of_day, self.weekday, self.during)
+        )
+
+    def _naming(self, condition: Any) -> Any:
+        def named(*arguments: Term) -> int:
+            self._condition = f"{condition.__name__}{self._text(arguments)}"
+            return condition(*arguments)
+
+        return named
+
+    def _text(self, term: Term) -> str:
+        """The same in each compilation."""
+        if isinstance(term, Occurrences):
+            return repr(self._inputs[int(term.moments[0])])
+        if type(term) is Column:
+            return f"{term.function}{self._text(term.arguments)}"
+        return f"({','.join(map(self._text, term))})" if type(term) is tuple else repr(term)
+
+    def _pulse(self, key: int, what: str = "holds") -> int:
+        name = f"{self._condition} {what}"
+        if self.seen is None or name in self.seen:
+            return self.occurring(np.array([key]))
+        self.sources.unseen[key] = name
+        return FALSE
 
     def values(self, expressions: list[Term]) -> tuple[np.ndarray, list[np.ndarray]]:
         """Two samples of a choice's weights, one sound and one not, so that the compiler allows for both."""
@@ -161,7 +226,7 @@ class _Columns(Columns):
 
     def _guard(self, comparison: str, left: Term, right: Term) -> int:
         if self.timeline.calendar.wall_clock or origins(("", left, right)) != {NOW}:
-            return self.occurring(np.array([self._compute([left, right], COMPARISONS[comparison])]))
+            return self._pulse(self._compute([left, right], COMPARISONS[comparison]))
         if NOW in (left, right) and (is_number(left) or is_number(right)):
             return super()._guard(comparison, left, right)
 
@@ -180,7 +245,9 @@ class _Columns(Columns):
     def _following(self, test: Callable[[np.ndarray], np.ndarray], period: int, edges: np.ndarray | None = None) -> int:
         key, circuit = self.sources.new(2), self.circuit
         self.sources.levels.append(Level(key, test, period, edges))
-        rises, falls = self.occurring(np.array([key])), self.occurring(np.array([key + 1]))
+        rises, falls = self._pulse(key, "rises"), self._pulse(key + 1, "falls")
+        if FALSE in (rises, falls):
+            return FALSE if rises == FALSE else TRUE
 
         def define() -> Definition:
             successor = circuit.either(rises, circuit.both(level, falls ^ 1))
@@ -192,5 +259,5 @@ class _Columns(Columns):
     def _marks(self, period: int, phase: int = 0) -> int:
         if self.timeline.calendar.wall_clock:
             self.timeline.marks(period, phase)  # refuses, if it needs a zone that is not known
-        self.sources.marks.append((self.sources.new(), period, phase))
-        return self.occurring(np.array(self.sources.marks[-1][:1]))
+        self.sources.marks.append((key := self.sources.new(), period, phase))
+        return self._pulse(key)

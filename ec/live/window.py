@@ -1,16 +1,14 @@
 """The recent past, which a late event may still change: its rows, its states, and the answers given for it."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from operator import itemgetter
 from typing import Any, Protocol
 
 from ec.live.answers import differs
-from ec.live.rows import Change, Label, Stamp
-from ec.live.stepper import UNSTARTED
+from ec.live.rows import UNSTARTED, Change, Label, Rows
 
-Snapshot = tuple[Any, ...]
-Rows = tuple[Any, ...]  # those of one stamp: events, or else readings
+Snapshot = tuple[Any, ...]  # it starts with the model's time
 _MOST_SNAPSHOTS = 64
 _WIDEST_SPACING = 32  # stamps between snapshots, while nothing comes late
 _time = itemgetter(0)
@@ -20,8 +18,6 @@ class Model(Protocol):
     """A `Stepper`, or several in a chain."""
 
     time: int
-    missing: list[Stamp]
-    unasked: list[Stamp]
     problems: dict[int, str]
 
     @property
@@ -32,37 +28,40 @@ class Model(Protocol):
     def take(self) -> list[Change]: ...
     def snapshot(self) -> Snapshot: ...
     def restore(self, snapshot: Snapshot) -> None: ...
-    def forget_missing(self) -> None: ...
     def tables(self) -> tuple[Any, ...]: ...
     def adopt(self, tables: tuple[Any, ...]) -> None: ...
     def fingerprint(self) -> str: ...
 
 
-class History(Protocol):
-    """The stamps that have left the window. They are run again when the step has to be compiled again."""
+def reconciled(
+    given: Iterable[Change], rows: Iterable[Change], values: dict[Label, float], occurring: Collection[Label]
+) -> Iterator[tuple[Change, bool]]:
+    """The rows that stand when `rows` take the place of those `given`, in order, each with whether it is news.
 
-    def extend(self, times: list[int], stamps: list[Rows]) -> None: ...
-    def stamps(self, until: int) -> Iterator[tuple[int, Rows]]: ...
+    A row once given cannot be taken back. If nothing changes at its time after all, it gets the value then. `values`
+    has the value of each label before these rows, and is kept up to date.
+    """
+    old, new = ({(time, label): value for time, label, value in some} for some in (given, rows))
+    for key in sorted(old.keys() | new.keys()):
+        time, label = key
+        value = new[key] if key in new else values.get(label, 0.0)
+        if label not in occurring:
+            values[label] = value
+        is_news = key not in old or differs(value, old[key])
+        yield (time, label, value if is_news else old[key]), is_news
 
 
 class Window:
     """Rows are added, then `run`, and then either `publish`ed or taken back with `undo`.
 
-    `latest` is the time of the latest event, and `horizon` how far time has passed, which may be further.
+    `latest` is the time of the latest event, and `horizon` how far time has passed, which may be further. A row may
+    come up to `allowance` behind the latest.
     """
 
     hindsight = 0  # how far before its own time a row may change the answers
 
-    def __init__(
-        self,
-        build: Callable[[list[Stamp]], Model],
-        examples: list[Stamp],
-        model: Model,
-        history: History,
-        allowance: int,
-    ) -> None:
-        self.build, self.examples, self.model = build, examples, model
-        self.history, self.allowance = history, allowance
+    def __init__(self, model: Model, allowance: int) -> None:
+        self.model, self.allowance = model, allowance
         self.times: list[int] = []
         self.stamps: list[Rows] = []
         self.saved = [model.snapshot()]
@@ -70,7 +69,7 @@ class Window:
         self.latest = self.horizon = UNSTARTED
         self._settled = self.latest, self.horizon
         self._added: list[int] = []  # the time of each row since the last `publish`
-        self._since, self._before = UNSTARTED, dict[Label, float]()
+        self._since, self._before = UNSTARTED, dict[Label, float]()  # where the last run began, and the values then
         self._spacing = self._countdown = 1
 
     def at(self, time: int) -> Rows:
@@ -100,9 +99,7 @@ class Window:
         if earliest <= self.model.time:
             self._rewind(earliest)
             self._spacing = 1
-        self._go_on(self.model, self.saved, earliest)
-        if self.model.missing:
-            self._compile_again()
+        self._go_on(earliest)
 
     def _earliest_change(self) -> int:
         if self._added and self._settled[0] == UNSTARTED:  # as a recording does, the stream starts at its first event
@@ -115,43 +112,29 @@ class Window:
             self.saved.pop()
         self.model.restore(self.saved[-1])
 
-    def _go_on(self, model: Model, saved: list[Snapshot], earliest: int) -> None:
-        times, stamps = self.times, self.stamps
+    def _go_on(self, earliest: int = UNSTARTED) -> None:
+        """Run from where the model is to the horizon. States are saved only from `earliest`."""
+        model, times, stamps = self.model, self.times, self.stamps
         self._since = model.time + 1
         if self.published and self.published[-1][0] >= self._since:
             self._before = dict(model.shown)
         for position in range(bisect_right(times, model.time), len(times)):
             self._countdown -= 1
             if (self._countdown <= 0 or self._spacing == 1) and times[position] >= earliest:
-                self._save(model, saved)
+                self._save()
             model.advance(times[position], stamps[position])
         if model.time < self.horizon:
             if model.time == self.latest:
-                self._save(model, saved)
+                self._save()
             model.advance(self.horizon, ())
 
-    def _save(self, model: Model, saved: list[Snapshot]) -> None:
+    def _save(self) -> None:
         # A state in the midst of a silence is left out: the history could not be cut there.
-        if model.time > saved[-1][0] and self.at(model.time):
-            saved.append(model.snapshot())
+        if self.model.time > self.saved[-1][0] and self.at(self.model.time):
+            self.saved.append(self.model.snapshot())
             self._countdown = self._spacing = min(self._spacing + 1, _WIDEST_SPACING)
-            if len(saved) > _MOST_SNAPSHOTS:
-                del saved[1 : _MOST_SNAPSHOTS // 2 : 2]
-
-    def _compile_again(self) -> None:
-        model, examples = self.model, self.examples
-        while model.missing:
-            examples = [*examples, *model.missing, *model.unasked]
-            model = self.build(examples)
-            for count, (time, stamp) in enumerate(self.history.stamps(self.saved[0][0])):
-                model.advance(time, stamp)
-                if not count % 1000:
-                    model.take()
-            model.take()
-            model.problems.clear()
-            saved = [model.snapshot()]
-            self._go_on(model, saved, UNSTARTED)
-        self.model, self.examples, self.saved = model, examples, saved
+            if len(self.saved) > _MOST_SNAPSHOTS:
+                del self.saved[1 : _MOST_SNAPSHOTS // 2 : 2]
 
     def change_model(self, model: Model) -> None:
         """For one of the same shape, which runs the window again at the next `run`."""
@@ -167,7 +150,6 @@ class Window:
             if not self.stamps[position]:
                 del self.times[position], self.stamps[position]
         self.latest, self.horizon = self._settled
-        self.model.forget_missing()
         self._rewind(min([self.horizon, *self._added]) - self.hindsight)
         self._added.clear()
         self.run()
@@ -183,46 +165,33 @@ class Window:
         elif rows:
             rows.sort()
             published += rows
-        if len(self.saved) > 1 and self.saved[1][0] < self.latest - self.allowance - self.hindsight:
-            self._trim()
+        oldest = self.latest - self.allowance - self.hindsight
+        if len(self.saved) > 1 and self.saved[1][0] < oldest:
+            del self.saved[: bisect_left(self.saved, oldest, key=_time) - 1]
+            self._retire(bisect_right(self.times, self.saved[0][0]))
         return rows
 
     def _revised(self, rows: list[Change]) -> list[Change]:
-        """A row once given cannot be taken back. If nothing changes at its time after all, it gets the value then."""
         first = bisect_left(self.published, self._since, key=_time)
-        old = {(time, label): value for time, label, value in self.published[first:]}
-        new = {(time, label): value for time, label, value in rows}
-        values, occurring, changed = self._before, self.model.occurring, []
-        del self.published[first:]
-        for key in sorted(old.keys() | new.keys()):
-            time, label = key
-            value = new[key] if key in new else values.get(label, 0.0)
-            if label not in occurring:
-                values[label] = value
-            if key not in old or differs(value, old[key]):
-                changed.append((time, label, value))
-            else:
-                value = old[key]
-            self.published.append((time, label, value))
-        return changed
+        standing = list(reconciled(self.published[first:], rows, self._before, self.model.occurring))
+        self.published[first:] = [row for row, _ in standing]
+        return [row for row, is_news in standing if is_news]
 
-    def _trim(self) -> None:
-        del self.saved[: bisect_left(self.saved, self.latest - self.allowance - self.hindsight, key=_time) - 1]
-        count = bisect_right(self.times, self.saved[0][0])
-        self.history.extend(self.times[:count], self.stamps[:count])
+    def _retire(self, count: int) -> None:
+        """Let go of the oldest stamps, which no row can change any more."""
         del self.times[:count], self.stamps[:count]
         del self.published[: bisect_right(self.published, self.saved[0][0], key=_time)]
 
     def checkpoint(self) -> dict[str, Any]:
-        kept = {name: getattr(self, name) for name in ("examples", "times", "stamps", "published", "latest", "horizon")}
+        kept = {name: getattr(self, name) for name in ("times", "stamps", "published", "latest", "horizon")}
         return kept | {"step": self.model.fingerprint(), "tables": self.model.tables(), "state": self.saved[0]}
 
     def resume(self, checkpoint: dict[str, Any]) -> None:
-        """Go on from a checkpoint, whose examples the model was compiled from."""
+        """Go on from a checkpoint that has the model's fingerprint."""
         self.model.adopt(checkpoint["tables"])
         self.model.restore(checkpoint["state"])
         self.saved = [checkpoint["state"]]
         self.times, self.stamps, self.published = (list(checkpoint[name]) for name in ("times", "stamps", "published"))
         self.latest, self.horizon = checkpoint["latest"], checkpoint["horizon"]
-        self._go_on(self.model, self.saved, UNSTARTED)
+        self._go_on()
         self.publish()

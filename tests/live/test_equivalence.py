@@ -133,7 +133,7 @@ def test_numbers_as_payloads_as_names_and_as_the_time():
 
 def test_a_new_kind_of_event_sees_all_the_past(monkeypatch):
     """Until someone is named, no rule reads the lamp."""
-    monkeypatch.setattr("ec.live.journal._SPOOLED_AT_ONCE", 50)
+    monkeypatch.setattr("ec.live.history._SPOOLED_AT_ONCE", 50)
     program = ec.parse(LAMP + "initiatedAt(seen(P), T) :- happensAt(enters(P), T), heldFor(lamp, 900, T).")
     rows = [(0, "on(x)", 0.7), *((time, "noise", 1) for time in range(1, 1000)), (1000, "enters(ann)", 1)]
     answers = pushed(ec.Monitor(program, queries="seen(P)", lateness=0), rows)
@@ -178,3 +178,99 @@ def test_a_real_log_with_changes_that_share_a_stamp(shared):
     monitor = ec.Monitor(ec.parse(ROOMS), home=home)
     answers = [answer for row in log.itertuples(index=False) for answer in monitor.push_reading(*row)]
     assert_same(answers + monitor.finish(), ec.run(ec.parse(ROOMS), log, home=home, mode="filter"))
+
+
+def mixed_program(rng):
+    """`holdsAt` rules that mix state with events, input fluents and the calendar, and rules that read them."""
+
+    def weight():
+        return rng.choice(["", "", "0.6::"])
+
+    def condition():
+        state = rng.choice(["holdsAt(a, T)", "holdsAt(b, T)", "heldFor(a, 2, T)", "holdsAt(seen(_), T)"])
+        event = rng.choice(["happensAt(u, T)", "happensAt(v, T)", "happensAt(at(_), T)", "holdsAt(given, T)"])
+        return rng.choice(["", "", "not "]) + rng.choice([state, event])
+
+    def body():
+        return "; ".join(", ".join(condition() for _ in range(rng.randint(1, 2))) for _ in range(rng.randint(1, 2)))
+
+    lines = [
+        f"{weight()}initiatedAt(a, T) :- happensAt(x, T).  terminatedAt(a, T) :- happensAt(y, T).",
+        f"{weight()}initiatedAt(b, T) :- happensAt(z, T), holdsAt(m, T).  expires(b, 4).",
+        "initiatedAt(seen(P), T) :- happensAt(at(P), T).",
+        "terminatedAt(seen(_), T) :- happensAt(v, T), happensAt(w, T).",
+        f"holdsAt(m, T) :- {body()}.  holdsAt(n, T) :- {body()}.  holdsAt(n, T) :- holdsAt(m, T), {condition()}.",
+    ]
+    extras = [
+        "holdsAt(count=N, T) :- aggregate_all(count, happensAt(at(_), T), N).",
+        "holdsAt(o, T) :- happensAt(u, T), timeOfDay(23:01, 23:05, T); holdsAt(a, T).",
+        "0.5::fine(T) :- holdsAt(n, T).  fine(T) :- not holdsAt(n, T).  evidence(fine(T)).",
+        "holdsAt(p, T) :- happensAt(pulse(X), T), X > 90; holdsAt(b, T).",
+        "holdsAt(p, T) :- happensAt(every(1 min), T); holdsAt(a, T), during('2024-03-30 23:00:30', '2025-01-01', T).",
+        "query(holdsAt(m, '2024-03-30 23:03:00')). holdsAt(m, T) :- happensAt(clock(23:02), T).",
+        "query(holdsAt(seen(P), '2024-03-30 23:00:09')).",
+    ]
+    return ec.parse("\n".join([*lines, *rng.sample(extras, rng.randint(0, 2)), "query(holdsAt(F=V, T))."]))
+
+
+def mixed_stream(rng):
+    """Each kind of row is first seen at a time of its own, or never."""
+    kinds = {event: rng.choice([0, 20, 40, 60, 99]) for event in ["u", "v", "w", "at(p)", "at(q)", "given=true"]}
+    kinds |= {"x": 0, "y": 0, "z": 0, "noise": 0, "pulse(80)": 0, "pulse(99)": rng.choice([40, 99])}
+    kinds |= {"a=true": rng.choice([50, 99, 99, 99])}
+    rows = []
+    for second in sorted(rng.choices(range(80), k=40)):
+        event = rng.choice([event for event, first in kinds.items() if first <= second])
+        row = {"time": START + second * SECOND, "event": event}
+        if not any(row.items() <= other.items() for other in rows):
+            rows.append(row | {"probability": rng.choice([1, 1, 1, 0.8])})
+        if rng.random() < 0.04:
+            rows.append({"time": START + second * SECOND, "event": "m=true", "likelihood": 2})
+    return rows
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_rules_that_mix_state_with_events_first_seen_late(seed, tmp_path):
+    """Such an event changes the kind of a fluent's rows, and the stamps that have one, for the past too."""
+    rng = random.Random(seed)
+    program, rows = mixed_program(rng), mixed_stream(rng)
+    try:
+        batch = ec.run(program, pd.DataFrame(rows), mode="filter")
+    except ec.InputError as error:
+        assert "heldFor cannot look at an input fluent" in error.message
+        rows = [row for row in rows if row["event"] != "a=true"]
+        batch = ec.run(program, pd.DataFrame(rows), mode="filter")
+    answers, state = [], tmp_path if seed % 4 == 0 else None
+    for some in (rows[:20], rows[20:]) if state else (rows,):
+        with ec.Monitor(program, lateness=seed % 3, state=state) as monitor:
+            answers += monitor.recovered + [answer for row in some for answer in monitor.push(**row)]
+            answers += monitor.finish() if some[-1] is rows[-1] else []
+            momentary = monitor.window.model.occurring
+    assert_same(answers, batch, momentary=momentary)
+    if any("23:00:09" in source.text for source in program.sources):  # a row of 0 for each person ever seen
+        named = [table[table.time == START + 9 * SECOND].fluent for table in (ec.answer_table(answers), batch)]
+        assert {*named[0]} >= {*named[1]}
+
+
+def test_the_first_flash_revises_the_rows_of_the_past():
+    program = ec.parse(LAMP + "holdsAt(lit, T) :- holdsAt(lamp, T); happensAt(flash, T).")
+    monitor, (first, second, third) = ec.Monitor(program, queries="lit", lateness=0), START + SECOND * pd.RangeIndex(3)
+    assert monitor.push(first, "on(x)") + monitor.push(second, "off(x)") == [
+        (first, "lit", "true", 1),
+        (second, "lit", "true", 0),
+    ]
+    # The fluent now reads events, so its rows are about the state before each stamp.
+    assert [(row.time, row.probability) for row in monitor.push(third, "flash")] == [
+        (first, 0),
+        (second, 1),
+        (third, 1),
+    ]
+
+
+def test_the_first_substep_on_integer_time_revises_the_rows_of_events():
+    program, queries = ec.parse(LAMP), ["happensAt(on(x), T)", "lamp"]
+    log = pd.DataFrame({"time": [1, 2, 3, 9, 20, 20, 20], "sensor": "x", "value": ["ON"] * 3 + ["OFF", "ON"] * 2})
+    monitor = ec.Monitor(program, queries=queries, lateness=0)
+    answers = [answer for row in log.itertuples(index=False) for answer in monitor.push_reading(*row)]
+    batch = ec.run(program, log, queries=queries, mode="filter")
+    assert_same(answers + monitor.finish(), batch, momentary={("happensAt(on(x))", "true")})

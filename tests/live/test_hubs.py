@@ -15,7 +15,7 @@ DOOR, HALL = "zigbee2mqtt/front/door", "homeassistant/binary_sensor/hall/state"
 
 @pytest.fixture
 def hubs():
-    return Hubs(Topics(), ec.Monitor(ec.parse(LAMP)))
+    return Hubs(Topics(), ec.Monitor(ec.parse(LAMP)).log)
 
 
 def read(hubs, topic, payload, retained=False):

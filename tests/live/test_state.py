@@ -5,9 +5,11 @@ import json
 import os
 import random
 import resource
+import shutil
 import signal
 import time
 import warnings
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -15,7 +17,6 @@ from live.streams import LAMP, assert_same, events_table, pushed, shuffled
 
 import ec
 from ec.cli import main
-from ec.live import intake
 from ec.runtime import jit
 
 # Every event leaves a lasting mark, so one lost or counted twice would show.
@@ -60,7 +61,7 @@ def _watch_in_a_child(words, text, out):
 
 def test_fifty_kills_at_random_moments(tmp_path, written, monkeypatch):
     monkeypatch.setattr(jit, "allowance", 0)
-    monkeypatch.setattr(intake, "CHECKPOINT_EVENTS", 15)
+    monkeypatch.setattr("ec.live.state.CHECKPOINT_EVENTS", 15)
     monkeypatch.setattr("ec.live.lines.MOST_AT_ONCE", 3)
     rng, rows, knowledge, state = random.Random(0), wear_rows(3000), written("k.pl", WEAR), tmp_path / "state"
     batch = ec.run(knowledge, events_table(rows), mode="filter")
@@ -173,6 +174,19 @@ def test_a_write_that_is_cut_short_stops_the_command_and_loses_nothing(watching,
     second = cli("watch", *words, "--format", "json", input=as_csv(rows))
     answers = [*first.rows().itertuples(index=False), *(tuple(row.values()) for row in json.loads(second.stdout))]
     assert_same(answers, ec.run(words[0], events_table(rows), mode="filter"))
+
+
+def test_a_folder_from_version_0_1_goes_on_where_it_was(tmp_path):
+    """Its lamp went on at 9:00, and time had passed to noon."""
+    folder = shutil.copytree(Path(__file__).with_name("released") / "lamp", tmp_path / "lamp")
+    journal = (folder / "state/events.csv").read_text()
+    with ec.Monitor(folder / "lamp.pl", state=folder / "state") as monitor:
+        answers = monitor.recovered + monitor.push_reading("2024-03-01 09:30", "switch", "ON")
+        monitor.push_reading("2024-03-01 07:00", "switch", "ON")
+        assert monitor.counts == {"taken": 1, "repeated": 1}
+    rows = {f"{row.time:%H:%M}": round(row.probability, 2) for row in ec.answer_table(answers).itertuples()}
+    assert rows == {"08:00": 0.9, "08:20": 0, "09:00": 0.9, "09:30": 0.99, "10:00": 0.9, "10:30": 0}
+    assert (folder / "state/events.csv").read_text().startswith(journal)
 
 
 def test_a_folder_that_is_not_ours_to_use(tmp_path, written):
