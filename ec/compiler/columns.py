@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -23,15 +24,16 @@ def positions(among: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.nda
 
 
 class Columns:
+    """For a recording. `ec.live` overrides the public methods, to work the moments out as the stream comes."""
+
     def __init__(self, circuit: Circuit, timeline: Timeline) -> None:
         self.circuit, self.timeline = circuit, timeline
-        self.guard, self.marks = cache(self._guard), cache(self._marks)
-        self.time_of_day, self.weekday, self.during = (
-            cache(self._time_of_day),
-            cache(self._weekday),
-            cache(self._during),
-        )
+        conditions = self._guard, self.passing, self._time_of_day, self._weekday, self._during
+        self.guard, self.marks, self.time_of_day, self.weekday, self.during = map(self.once, conditions)
         self._aligned = cache(self._align)
+
+    def once(self, condition: Callable[..., int]) -> Callable[..., int]:
+        return cache(condition)
 
     def occurring(self, moments: np.ndarray) -> int:
         """A literal that is true at just these moments."""
@@ -65,9 +67,12 @@ class Columns:
         bound = next((side for side in (left, right) if is_number(side)), None)
         if bound is not None and NOW in (left, right) and not self.timeline.calendar.wall_clock:
             edges = np.floor(np.clip([bound, bound + 1], 0, 2**60)).astype(np.int64)
-            return self._level_with_edges(
+            return self.level_with_edges(
                 edges, lambda time: compare(*(time if side == NOW else side for side in (left, right)))
             )
+        return self.compared(compare, left, right)
+
+    def compared(self, compare: Callable[[Any, Any], Any], left: Term, right: Term) -> int:
         moments, sides = self.values([left, right])
         if origins(("", left, right)) == {NOW}:
             return self._level(moments, compare(*sides))
@@ -79,7 +84,9 @@ class Columns:
             return TRUE if holds.any() else FALSE
         first = np.diff(self.timeline.locate(moments)[0], prepend=-1) > 0
         changes = first | (holds != np.roll(holds, 1))
-        rises, falls = (self.occurring(moments[changes & (holds == value)] - 1) for value in (True, False))
+        return self.level_between(*(self.occurring(moments[changes & (holds == to)] - 1) for to in (True, False)))
+
+    def level_between(self, rises: int, falls: int) -> int:
         circuit = self.circuit
 
         def define() -> Definition:
@@ -90,35 +97,35 @@ class Columns:
         level = circuit.leaf(State("the time", define))
         return level
 
-    def _level_at(self, moments: np.ndarray, test: Callable[[np.ndarray], np.ndarray]) -> int:
+    def level_at(self, moments: np.ndarray, test: Callable[[np.ndarray], np.ndarray]) -> int:
         """A test of the time whose result can change only at these moments."""
         line = self.timeline
         openings = line.moments(slice(None), line.first + (not line.calendar.wall_clock))
         moments = merged([moments, openings])
         return self._level(moments, test(line.locate(moments)[1]))
 
-    def _level_with_edges(self, edges: np.ndarray, test: Callable[[np.ndarray], np.ndarray]) -> int:
+    def level_with_edges(self, edges: np.ndarray, test: Callable[[np.ndarray], np.ndarray]) -> int:
         line = self.timeline
         episode, edge = np.nonzero((line.first[:, None] < edges) & (edges <= line.last[:, None]))
-        return self._level_at(line.moments(episode, edges[edge]), test)
+        return self.level_at(line.moments(episode, edges[edge]), test)
 
     def _time_of_day(self, start: Term, end: Term) -> int:
         self.timeline.calendar.local(self.timeline.first)
         first, last = clock_time(start), clock_time(end)
         length = (last - first) % DAY or (DAY if last != first else 0)
         minutes = self.timeline.moments(*self.timeline.grid(MINUTE))
-        return self._level_at(minutes, lambda time: (self.timeline.calendar.local(time) - first) % DAY < length)
+        return self.level_at(minutes, lambda time: (self.timeline.calendar.local(time) - first) % DAY < length)
 
     def _weekday(self, name: str) -> int:
         local = self.timeline.calendar.local
         local(self.timeline.first)
-        return self._level_at(self.timeline.marks(DAY), lambda time: local(time) // DAY % 7 == WEEKDAYS.index(name))
+        return self.level_at(self.timeline.marks(DAY), lambda time: local(time) // DAY % 7 == WEEKDAYS.index(name))
 
     def _during(self, start: Term, end: Term) -> int:
         first, last = edges = np.concatenate([self.timeline.calendar.numbers([edge]) for edge in (start, end)])
-        return self._level_with_edges(edges, lambda time: (first <= time) & (time < last))
+        return self.level_with_edges(edges, lambda time: (first <= time) & (time < last))
 
-    def _marks(self, period: int, phase: int = 0) -> int:
+    def passing(self, period: int, phase: int = 0) -> int:
         return self.occurring(self.timeline.marks(period, phase))
 
 

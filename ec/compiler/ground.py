@@ -73,7 +73,7 @@ class Grounding:
         for rounds in count():
             self.solver.discover()
             self._attempt(every_fluent)
-            if not self.solver.discover() or rounds > self._most_steps() + len(self.solver.wanted):
+            if not self.solver.discover() or rounds > self.most_steps() + len(self.solver.wanted):
                 break
             if rounds > limits.FLUENT_ROUNDS // 2:
                 latest = next(reversed(self.solver.known))
@@ -91,7 +91,7 @@ class Grounding:
             triggered=solver.triggered,
         )
 
-    def _most_steps(self) -> int:
+    def most_steps(self) -> int:
         """A value that takes more steps than this to reach cannot hold in this stream."""
         timers = any(isinstance(meaning, Timer) for meaning in self.circuit.meaning.values())
         rows = sum(len(each.moments) for each in self.circuit.meaning.values() if isinstance(each, Occurrences))

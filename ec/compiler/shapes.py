@@ -1,7 +1,7 @@
 """Events by shape: `pulse(141.5)` and `pulse(104.2)` are one shape, with a column of numbers."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from ec.errors import InputError, Place
 from ec.prolog.unification import NOW, resolve
 from ec.syntax.clauses import valued
 from ec.syntax.parser import parse_term
-from ec.syntax.terms import Term, Var, indicator, matches, variables
+from ec.syntax.terms import Term, Var, indicator, matches
 
 _QUOTED_OR_NUMBER = re.compile(
     r"""('(?:[^'\\\0]|\\.)*+'|"(?:[^"\\\0]|\\.)*+")"""
@@ -76,40 +76,56 @@ def as_goal(term: Term) -> Term:
     return ("happensAt", term[1] if matches(term, "happensAt", 1) else term, NOW)
 
 
+def outlined(text: str) -> tuple[str, list[str]]:
+    """The text of events with \\1 for each number, and those numbers."""
+    parts = _QUOTED_OR_NUMBER.split(text)
+    numbers = list(filter(None, parts[2::3]))
+    parts[2::3] = ["\1" if number else "" for number in parts[2::3]]
+    return "".join(filter(None, parts)), numbers
+
+
+def shape_of_outline(outline: str, event: str, columns: Container[str] = ()) -> tuple[Shape, list[int | str]]:
+    """The shape of an event, and the source of each payload: its place among the numbers, or one of the `columns`."""
+    pieces = outline.split("\1")
+    try:
+        term = parse_term(pieces[0] + "".join(f" {_NUMBER}{n}{piece}" for n, piece in enumerate(pieces[1:])))
+    except InputError as error:
+        hint = error.hint or "put a name with spaces in quotes"
+        raise InputError(f"cannot read the event {event[:200]}: {error.message}", hint=hint) from None
+    if advice := _NOT_EVENTS.get(indicator(term)):
+        raise InputError(f"{event} is not an event", hint=advice)
+    numbered = {f"{_NUMBER}{n}": n for n in range(len(pieces) - 1)}
+    renamed: dict[Var, Var] = {}
+    shape = Shape(resolve(as_goal(term), {}, renamed), tuple(renamed.values()))
+    for name in (variable.name for variable in renamed):
+        if name not in numbered and name not in columns:
+            raise InputError(f"{name} in the event {event} is a variable", hint=f"if it is a name, write '{name}'")
+    return shape, [numbered.get(variable.name, variable.name) for variable in renamed]
+
+
 def by_shape(
     table: pd.DataFrame, place_of: Callable[[int], Place]
 ) -> Iterator[tuple[Shape, np.ndarray, list[np.ndarray]]]:
     """Each shape in an events table, with its rows and their numbers."""
     texts, codes = table["event"].cat.categories.tolist(), table["event"].cat.codes.to_numpy()
-    parts = _QUOTED_OR_NUMBER.split("\0".join(text.replace("\0", "") for text in texts))
-    numbers = np.array([number for number in parts[2::3] if number], float)
-    parts[2::3] = ["\1" if number else "" for number in parts[2::3]]
-    outline_of, outlines = pd.factorize(np.array("".join(filter(None, parts)).split("\0"), object))
+    joined, numbers = outlined("\0".join(text.replace("\0", "") for text in texts))
+    outline_of, outlines = pd.factorize(np.array(joined.split("\0"), object))
+    stated = np.array(numbers, float)
     counts = np.array([outline.count("\1") for outline in outlines])[outline_of]
     first_number = np.cumsum(counts) - counts
     for outline, rows in zip(outlines, groups(outline_of.astype(np.int32)[codes], len(outlines)), strict=True):
         if not len(rows):
             continue
-        pieces = outline.split("\1")
         try:
-            term = parse_term(pieces[0] + "".join(f" {_NUMBER}{n}{piece}" for n, piece in enumerate(pieces[1:])))
+            shape, sources = shape_of_outline(outline, texts[codes[rows[0]]], table.columns)
         except InputError as error:
-            message = f"cannot read the event {texts[codes[rows[0]]]}: {error.message}"
-            raise InputError(message, place_of(rows[0]), error.hint or "put a name with spaces in quotes") from None
-        if hint := _NOT_EVENTS.get(indicator(term)):
-            raise InputError(f"{texts[codes[rows[0]]]} is not an event", place_of(rows[0]), hint)
-        goal = as_goal(term)
-        renamed: dict[Var, Var] = {}
-        shape = Shape(resolve(goal, {}, renamed), tuple(renamed.values()))
+            raise InputError(error.message, place_of(rows[0]), error.hint) from None
         payloads = []
-        for variable in variables(goal):
-            if variable.name.startswith(_NUMBER):
-                column = numbers[first_number[codes[rows]] + int(variable.name.removeprefix(_NUMBER))]
-            elif variable.name in table:
-                column = table[variable.name].to_numpy(float)[rows]
+        for source in sources:
+            if isinstance(source, int):
+                column = stated[first_number[codes[rows]] + source]
             else:
-                message = f"{variable.name} in the event {texts[codes[rows[0]]]} is a variable"
-                raise InputError(message, place_of(rows[0]), f"if it is a name, write '{variable.name}'")
+                column = table[source].to_numpy(float)[rows]
             if not np.isfinite(column).all():
                 raise InputError("a number of this event is missing", place_of(rows[np.isfinite(column).argmin()]))
             payloads.append(column)

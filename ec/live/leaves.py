@@ -10,8 +10,9 @@ import numpy as np
 from ec.compiler.timeline import Timeline
 from ec.live.agenda import Pulses
 from ec.live.kernels import Weights
-from ec.live.rows import Input, Observed, Stamp, arranged
-from ec.live.symbolic import FOR_FALSE, FOR_TRUE, PLAIN, Example, Sources
+from ec.live.rows import REMEMBERED, Input, Observed, Stamp, arranged
+from ec.live.sources import Sources
+from ec.live.symbolic import FOR_FALSE, FOR_TRUE, PLAIN, Example
 from ec.prolog.arithmetic import FUNCTIONS
 from ec.prolog.index import Index
 from ec.prolog.unification import NOW, Column, could_match
@@ -24,7 +25,6 @@ _QUICKER: dict[tuple[str, int], Callable[..., Any]] = {
     ("min", 2): lambda left, right: left if left <= right or left != left else right,
     ("max", 2): lambda left, right: left if left >= right or left != left else right,
 }
-_REMEMBERED = 4096
 _MOST_UNASKED = 1000
 
 
@@ -81,7 +81,7 @@ class Leaves:
         moments, leaves = np.array([row[0] for row in rows], np.int64), np.array([row[1] for row in rows], np.int32)
         prepared = Prepared(moments, leaves, dict(weights), dict(soft))
         if timeless and not self.missing and None not in self._computed:
-            if len(self.known) >= _REMEMBERED:
+            if len(self.known) >= REMEMBERED:
                 self.known.clear()
             self.known[stamp, pulses] = prepared
         return prepared

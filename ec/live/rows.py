@@ -7,12 +7,10 @@ from functools import lru_cache
 from math import isfinite
 from typing import Any, NamedTuple
 
-from ec.compiler.shapes import Shape, as_goal, whole_if_possible
+from ec.compiler.shapes import Shape, outlined, shape_of_outline, whole_if_possible
 from ec.errors import InputError
-from ec.prolog.unification import resolve
 from ec.runtime.logic_kernels import NEVER
-from ec.syntax.parser import parse_term
-from ec.syntax.terms import INFIX, Term, Var, is_number, variables
+from ec.syntax.terms import Term
 
 # Rows are plain tuples, so that they can be compared, cached and stored as they are.
 # An event is a term, or else its shape and numbers; then its probability, substep, evidence and likelihood.
@@ -26,6 +24,7 @@ Change = tuple[int, Label, float]  # time, label, probability
 
 UNSTARTED, TIMELESS = -NEVER, NEVER  # the time before any stamp, and that of an answer that has none
 SUBSTEPS = 1_000  # to a stamp
+REMEMBERED = 4096  # entries of a cache
 NOT_TEXT = re.compile(r"[\x00-\x08\n-\x1f\ud800-\udfff]")
 NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[+-][0-9]+)?")  # as Python writes one
 
@@ -69,34 +68,23 @@ def is_input(row: Event) -> bool:
     return row[3] is None and row[4] is None
 
 
-@lru_cache(4096)
+_shapes: dict[str, Shape] = {}  # by outline
+
+
+@lru_cache(REMEMBERED)
 def shape_of(event: str) -> tuple[Shape, tuple[float, ...]]:
     """The shape of an event, and its numbers."""
     if NOT_TEXT.search(event):
         raise InputError("this event has a control character in it")
-    numbers: list[float] = []
-
-    def opened(term: Term) -> Term:
-        if is_number(term):
-            numbers.append(float(term))
-            return Var()
-        descend = type(term) is tuple and (term[0] == "=" or term[0] not in INFIX)
-        return (term[0], *map(opened, term[1:])) if descend else term
-
-    try:
-        term = parse_term(event)
-        outline = opened(term)
-    except InputError as error:
-        hint = error.hint or "put a name with spaces in quotes"
-        raise InputError(f"cannot read the event {event[:200]}: {error.message}", hint=hint) from None
-    except OverflowError:
-        numbers.append(float("inf"))
-    if free := variables(term):
-        raise InputError(f"{free[0]} in the event {event} is a variable", hint=f"if it is a name, write '{free[0]}'")
+    outline, written = outlined(event)
+    if outline not in _shapes:
+        if len(_shapes) >= REMEMBERED:
+            _shapes.clear()
+        _shapes[outline] = shape_of_outline(outline, event)[0]
+    numbers = tuple(map(float, written))
     if not all(map(isfinite, numbers)):
         raise InputError(f"a number in the event {event[:200]} is too large")
-    renamed: dict[Var, Var] = {}
-    return Shape(resolve(as_goal(outline), {}, renamed), tuple(renamed.values())), tuple(numbers)
+    return _shapes[outline], numbers
 
 
 def arranged(

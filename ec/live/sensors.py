@@ -11,7 +11,7 @@ import pandas as pd
 from ec.compiler.statements import Statements
 from ec.compiler.timeline import Calendar
 from ec.errors import InputError
-from ec.live.rows import NOT_TEXT, NUMBER, SUBSTEPS, Entry, Reading, Stamp, certain
+from ec.live.rows import NOT_TEXT, NUMBER, REMEMBERED, SUBSTEPS, Entry, Reading, Stamp, certain
 from ec.live.stepper import Stepper
 from ec.live.symbolic import Example
 from ec.readers.sensors import Wiring
@@ -19,7 +19,6 @@ from ec.readers.values import OFF, ON, UNAVAILABLE, interpret
 from ec.syntax.terms import quote
 
 Wired = tuple[tuple[str, str | float, int], ...]
-_REMEMBERED = 4096
 _OPPOSITE: dict[object, str] = {ON: OFF, OFF: ON}
 
 
@@ -33,7 +32,7 @@ def usual_events(sensors: Iterable[str]) -> list[Stamp]:
     return [(certain(event_of(sensor, value)),) for sensor in sensors for value in (ON, OFF, UNAVAILABLE)]
 
 
-@lru_cache(_REMEMBERED)
+@lru_cache(REMEMBERED)
 def _reading(sensor: str, text: str, measures: bool, decimal_comma: bool) -> Reading:
     """The row for a value as it was written. For a sensor that `measures`, 1 and 0 are numbers."""
     sensor, text = sensor.strip(), text.strip()
@@ -128,7 +127,7 @@ class Switchboard:
         if (rows := self._known.get(readings)) is None:
             members, rows = self.members, self._wire(readings)
             if self.members is members:
-                if len(self._known) >= _REMEMBERED:
+                if len(self._known) >= REMEMBERED:
                     self._known.clear()
                 self._known[readings] = rows
         return rows
@@ -155,7 +154,7 @@ class Switchboard:
         return next((state for state in (ON, UNAVAILABLE, OFF) if state in states), None)
 
 
-@lru_cache(_REMEMBERED)
+@lru_cache(REMEMBERED)
 def _events(rows: Wired) -> Stamp:
     return tuple(certain(event_of(sensor, value), substep) for sensor, value, substep in rows)
 

@@ -1,32 +1,25 @@
-"""Compiling the step with no stream to look at.
-
-The compiler is given examples of what may happen. Wherever it expects the moments at which something happens, it gets
-a key instead; `Sources` says what each key stands for, so that it can be worked out when the time comes.
-"""
+"""Compiling the step with no stream to look at, from examples of what may happen."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ec.compiler.columns import Columns
 from ec.compiler.ground import Grounding, grounded
 from ec.compiler.shapes import Occurrences, Shape
 from ec.compiler.statements import TRIGGER, Statements
-from ec.compiler.step import Definition, State, Step, Timer
+from ec.compiler.step import Step, Timer
 from ec.compiler.stream import Likelihood, Observation, Stream
-from ec.compiler.timeline import MINUTE, Calendar, Timeline
+from ec.compiler.timeline import Calendar, Timeline
 from ec.errors import Place
-from ec.live.rows import SUBSTEPS, Input, Observed, Stamp, arranged, certain
-from ec.prolog.arithmetic import COMPARISONS
-from ec.prolog.circuit import FALSE, TRUE, Circuit
+from ec.live.rows import SUBSTEPS, Input, Stamp, arranged, certain
+from ec.live.sources import LiveColumns, Sources
+from ec.prolog.circuit import FALSE
 from ec.prolog.index import Index
-from ec.prolog.unification import NOW, Column, columns_in, could_match, origins
+from ec.prolog.unification import Column, columns_in, could_match
 from ec.syntax.clauses import FLUENT_EVENTS
-from ec.syntax.terms import Term, Var, indicator, is_ground, is_number, matches, show
+from ec.syntax.terms import Term, Var, indicator, is_ground, matches, show
 
-STARTING = 0  # the key of the first moment, since that moment is 0
 # Soft evidence has three keys: for its two layers, if it needs them, and for its plain value.
 FOR_TRUE, FOR_FALSE, PLAIN = range(3)
 # An example is a stamp, the name of a condition that has been true, or one of these two.
@@ -36,44 +29,6 @@ ONLY_AS_SEEN = "only as seen"  # as in a recording, a condition that has never b
 _NOT_FROM_OUTSIDE = {*(name for name, _ in FLUENT_EVENTS), "clock", "every", TRIGGER}
 _FIRST_REACH = 12
 _SOFT_SAMPLE = 2.0  # scaled by the compiler to 1 and 0.5, which tells those layers apart
-
-
-class Computed(NamedTuple):
-    """A guard, or with no `compare` the weights of a choice; the key after its own then says that they are wrong."""
-
-    key: int
-    expressions: list[Term]
-    reads: frozenset[Column]
-    compare: Callable[[Any, Any], Any] | None
-
-
-class Level(NamedTuple):
-    """A test of the time that can change only at `edges`, or if there are none at multiples of `period`."""
-
-    key: int  # of its rises; the next is that of its falls
-    test: Callable[[np.ndarray], np.ndarray]
-    period: int
-    edges: np.ndarray | None = None
-
-
-@dataclass
-class Sources:
-    count: int = STARTING + 1
-    keys: dict[Input | Observed, int] = field(default_factory=dict)
-    uncertain: set[Input] = field(default_factory=set)
-    valued: frozenset[tuple[Shape, int]] = frozenset()
-    computed: list[Computed] = field(default_factory=list)
-    marks: list[tuple[int, int, int]] = field(default_factory=list)  # key, period, phase
-    levels: list[Level] = field(default_factory=list)
-    asked: dict[Term, None] = field(default_factory=dict)  # the goals that were looked for in the stream
-    unseen: dict[int, str] = field(default_factory=dict)  # the conditions that were left out, by key
-    # If some fluent keeps taking new values: for how many steps they suffice, and whether any moment may be one.
-    reach: int = 0
-    restless: bool = False
-
-    def new(self, keys: int = 1) -> int:
-        self.count += keys
-        return self.count - keys
 
 
 def key_of(layer: Any) -> int:
@@ -154,12 +109,13 @@ class _Examples(Stream):
 class _Grounding(Grounding):
     def __init__(self, statements: Statements, stream: Any, inputs: list[Occurrences]) -> None:
         super().__init__(statements, stream, inputs)
-        self.solver.columns = _Columns(self.circuit, self.timeline, stream.sources, stream.notes)
+        seen = set(stream.notes) if ONLY_AS_SEEN in stream.notes else None
+        self.solver.columns = LiveColumns(self.circuit, self.timeline, stream.sources, seen)
         self.solver.inputs = _Noting(inputs, stream.sources.asked)
         self.sources, self.rounds = stream.sources, 0
         self.reach = _FIRST_REACH << stream.notes.count(FURTHER)
 
-    def _most_steps(self) -> int:
+    def most_steps(self) -> int:
         """As in a recording, a counter is followed only as far as the stream could have taken it."""
         self.rounds += 1
         if self.rounds > self.reach:
@@ -178,86 +134,3 @@ class _Noting(Index[Occurrences]):
     def candidates(self, goal: Term) -> list[tuple[Term, Occurrences]]:
         self.asked[goal] = None
         return [entry for entry in super().candidates(goal) if could_match(entry[0], goal)]
-
-
-class _Columns(Columns):
-    def __init__(self, circuit: Circuit, timeline: Timeline, sources: Sources, notes: Sequence[str]) -> None:
-        super().__init__(circuit, timeline)
-        self.sources, self.seen = sources, set(notes) if ONLY_AS_SEEN in notes else None
-        self._inputs = {key: name for name, key in sources.keys.items()}
-        self._condition = ""  # the name of the one being worked out
-        self.guard, self.marks, self.time_of_day, self.weekday, self.during = map(
-            self._naming, (self.guard, self.marks, self.time_of_day, self.weekday, self.during)
-        )
-
-    def _naming(self, condition: Any) -> Any:
-        def named(*arguments: Term) -> int:
-            self._condition = f"{condition.__name__}{self._text(arguments)}"
-            return condition(*arguments)
-
-        return named
-
-    def _text(self, term: Term) -> str:
-        """The same in each compilation."""
-        if isinstance(term, Occurrences):
-            return repr(self._inputs[int(term.moments[0])])
-        if type(term) is Column:
-            return f"{term.function}{self._text(term.arguments)}"
-        return f"({','.join(map(self._text, term))})" if type(term) is tuple else repr(term)
-
-    def _pulse(self, key: int, what: str = "holds") -> int:
-        name = f"{self._condition} {what}"
-        if self.seen is None or name in self.seen:
-            return self.occurring(np.array([key]))
-        self.sources.unseen[key] = name
-        return FALSE
-
-    def values(self, expressions: list[Term]) -> tuple[np.ndarray, list[np.ndarray]]:
-        """Two samples of a choice's weights, one sound and one not, so that the compiler allows for both."""
-        key = self._compute(expressions, None)
-        return np.array([key, key + 1]), [np.array([0.0, np.nan])] * len(expressions)
-
-    def _compute(self, expressions: list[Term], compare: Callable[[Any, Any], Any] | None) -> int:
-        reads = frozenset(origins(("", *expressions)))
-        if NOW in reads and self.timeline.calendar.wall_clock:
-            super().values(expressions)  # refuses
-        self.sources.computed.append(Computed(self.sources.new(2), expressions, reads, compare))
-        return self.sources.computed[-1].key
-
-    def _guard(self, comparison: str, left: Term, right: Term) -> int:
-        if self.timeline.calendar.wall_clock or origins(("", left, right)) != {NOW}:
-            return self._pulse(self._compute([left, right], COMPARISONS[comparison]))
-        if NOW in (left, right) and (is_number(left) or is_number(right)):
-            return super()._guard(comparison, left, right)
-
-        def test(times: np.ndarray) -> np.ndarray:
-            line = Timeline(self.timeline.calendar, None, times[:1] - 1, times[-1:], 1)
-            return COMPARISONS[comparison](*Columns(self.circuit, line).values([left, right])[1])
-
-        return self._following(test, 1)
-
-    def _level_at(self, moments: np.ndarray, test: Callable[[np.ndarray], np.ndarray]) -> int:
-        return self._following(test, MINUTE)
-
-    def _level_with_edges(self, edges: np.ndarray, test: Callable[[np.ndarray], np.ndarray]) -> int:
-        return self._following(test, 0, edges)
-
-    def _following(self, test: Callable[[np.ndarray], np.ndarray], period: int, edges: np.ndarray | None = None) -> int:
-        key, circuit = self.sources.new(2), self.circuit
-        self.sources.levels.append(Level(key, test, period, edges))
-        rises, falls = self._pulse(key, "rises"), self._pulse(key + 1, "falls")
-        if FALSE in (rises, falls):
-            return FALSE if rises == FALSE else TRUE
-
-        def define() -> Definition:
-            successor = circuit.either(rises, circuit.both(level, falls ^ 1))
-            return Definition(rises, successor, circuit.either(rises, falls))
-
-        level = circuit.leaf(State("the time", define))
-        return level
-
-    def _marks(self, period: int, phase: int = 0) -> int:
-        if self.timeline.calendar.wall_clock:
-            self.timeline.marks(period, phase)  # refuses, if it needs a zone that is not known
-        self.sources.marks.append((key := self.sources.new(), period, phase))
-        return self._pulse(key)
