@@ -46,7 +46,20 @@ def gather(
         if home is not None:
             program += parse(readers.sensor_facts(readers.read_sensors(home)), "<sensors>")
         program, tables = read_recordings(program, events, separate, home=home, tz=tz, strict=strict)
-        program = with_queries(program, [queries] if isinstance(queries, str) else list(queries))
+    return pose(program, tables, [queries] if isinstance(queries, str) else queries, likelihoods, tz, until)
+
+
+def pose(
+    program: Program,
+    tables: list[pd.DataFrame],
+    queries: Sequence[str] = (),
+    likelihoods: pd.DataFrame | None = None,
+    tz: str | None = None,
+    until: Any = None,
+) -> Problem:
+    """The problem for events tables that need no reading: their times are typed, and `event` is categorical."""
+    with deep_recursion():
+        program = with_queries(program, list(queries))
         statements = sort_statements(program.clauses)
         return Problem(program, tables, statements, make_stream(statements, tables, likelihoods, tz, until))
 

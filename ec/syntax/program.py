@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import knowledge
 from ec.errors import InputError, Place
@@ -12,6 +13,9 @@ from ec.syntax.clauses import Clause, make_clause
 from ec.syntax.extensions import python_clauses
 from ec.syntax.parser import Sentence, Source, sentences
 from ec.syntax.terms import Term, Var, indicator, matches, operands, show
+
+if TYPE_CHECKING:
+    from ec.prolog.solver import Solver
 
 BUNDLED = Path(knowledge.__file__).parent
 LIBRARIES = ("lists", "apply")  # always loaded
@@ -37,10 +41,15 @@ class Program:
 
     def facts(self, name: str, arity: int) -> list[tuple[Term, ...]]:
         """The arguments for which a predicate with no time certainly holds. Atoms are str, compounds tuples."""
+        goal = (name, *(Var() for _ in range(arity))) if arity else name
+        self._solver.abandon()  # each question has the whole limit on inferences
+        return [answer[1:] if arity else () for answer in self._solver.certain_answers(goal)]
+
+    @cached_property
+    def _solver(self) -> "Solver":
         from ec.prolog.solver import Solver
 
-        goal = (name, *(Var() for _ in range(arity))) if arity else name
-        return [answer[1:] if arity else () for answer in Solver(self.clauses).certain_answers(goal)]
+        return Solver(self.clauses)
 
 
 Knowledge = Program | str | os.PathLike[str] | Sequence[Program | str | os.PathLike[str]]
@@ -65,7 +74,8 @@ def read_source(path: Path) -> Source:
 
 def parse(text: str, name: str = "<text>") -> Program:
     """A program from its text."""
-    return _Loader(None).read(Source(name, text), Path())
+    source = Source(name, text)
+    return _Loader(None).read(source, sentences(source, None), Path())
 
 
 def load(*paths: str | os.PathLike[str]) -> Program:
@@ -99,6 +109,12 @@ def library() -> Program:
     return load(BUNDLED / "prolog_library.pl")
 
 
+@cache
+def _bundled_sentences(name: str, text: str) -> tuple[Sentence, ...]:
+    """Applications load the same files for each stage, home and day."""
+    return tuple(sentences(Source(name, text), None))
+
+
 class _Loader:
     def __init__(self, problems: list[InputError] | None, replacements: dict[str, Path] | None = None) -> None:
         self.problems = problems
@@ -117,12 +133,15 @@ class _Loader:
         if path.resolve() in self.seen:
             return Program()
         self.seen.add(path.resolve())
-        return self.read(read_source(path), path.parent)
+        source = read_source(path)
+        if path.parent == BUNDLED and self.problems is None:
+            return self.read(source, _bundled_sentences(source.name, source.text), path.parent)
+        return self.read(source, sentences(source, self.problems), path.parent)
 
-    def read(self, source: Source, folder: Path) -> Program:
+    def read(self, source: Source, parsed: Iterable[Sentence], folder: Path) -> Program:
         included = Program()
         clauses = []
-        for sentence in sentences(source, self.problems):
+        for sentence in parsed:
             try:
                 if matches(sentence.term, ":-", 1):
                     for directive in operands(sentence.term[1], ","):
