@@ -11,7 +11,6 @@ from adl.barthel.gaps import describe_gaps
 from adl.barthel.knowledge import CHANCES
 from adl.barthel.recording import duration
 from adl.barthel.scoring import Scoring
-from adl.barthel.windows import Windows, window_events
 from ec.errors import InputError
 
 SIGNS = {
@@ -74,7 +73,10 @@ def explain(
         raise InputError(f"there is no item {item!r}", hint=f"the items are {', '.join(items)}")
     number = _period_number(windows.periods, period, episode)
     row = scoring.scores.iloc[number * len(items) + list(items).index(item)]
-    episodes, reports, gaps = (table[(table.number == number) & (table.item == item)] for table in windows[1:])
+    episodes, reports, gaps = (
+        table[(table.number == number) & (table.item == item)]
+        for table in (windows.episodes, windows.reports, windows.gaps)
+    )
 
     summary = f"{items[item].title}, {row.period}: "
     if row.status == "assessed":
@@ -145,12 +147,10 @@ def _day_rules(scoring: Scoring, number: int, row: pd.Series) -> list[tuple[str,
     """The rules that turned the window's evidence into the level."""
     if row.status != "assessed":
         return []
-    periods, *tables = scoring.windows
-    window = Windows(
-        periods.loc[[number]], *(table[(table.number == number) & (table.item == row["item"])] for table in tables)
-    )
+    days = scoring.days[scoring.days.episode == number]
+    events = days[days.item.isna() | (days.item == row["item"])].drop(columns="item")
     query = f"level(guideline, {row['item']})={row.level}"
-    return _fired(ec.explain(scoring.knowledge.stage("day"), window_events(window), query=query, top=0))
+    return _fired(ec.explain(scoring.knowledge.stage("day"), events, query=query, top=0))
 
 
 def _episode_rules(scoring: Scoring, episode: Any) -> list[tuple[str, str]]:

@@ -7,15 +7,14 @@ import ec
 from adl.barthel.gaps import describe_gaps, on_everything
 from adl.barthel.knowledge import CHANCES, MOST_LEVELS, Knowledge
 from adl.barthel.stage import answers_called
-from adl.barthel.windows import Windows, window_events
+from adl.barthel.windows import ROW, Windows
 
 QUERIES = ["holdsAt(level(Scale, Item)=Level, T)", "holdsAt(source(Source, Item), T)"]
-ROW = ["number", "item"]
 
 
-def levels(windows: Windows, needs: pd.Series, knowledge: Knowledge) -> pd.DataFrame:
-    """`needs` says, for each item that no sensor of the home can show, what it would take."""
-    answers = ec.run(knowledge.stage("day"), window_events(windows), queries=QUERIES)
+def levels(days: pd.DataFrame, windows: Windows, needs: pd.Series, knowledge: Knowledge) -> pd.DataFrame:
+    """`days` is the windows as events. `needs` says what it would take to show each item that no sensor can."""
+    answers = ec.run(knowledge.stage("day"), days.drop(columns="item"), queries=QUERIES)
     answers = answers.rename(columns={"episode": "number"})
     rows = pd.MultiIndex.from_product([windows.periods.index, list(knowledge.items)], names=ROW)
     found = answers_called(answers, "level", "scale", "item")

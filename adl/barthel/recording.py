@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from adl.home import require_one_episode
+from ec.episodes import is_prolog
 from ec.errors import InputError, Place
-from ec.readers import Source, read_events, require_zone
+from ec.readers import Source, require_zone
 from ec.readers.facts import read_facts
-from ec.readers.file import each
+from ec.readers.file import OneSource, each
 from ec.readers.order import episode_bounds
 from ec.syntax.program import read_source
 
@@ -78,16 +79,16 @@ def spans_of(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({**columns, "start": start, "stop": stop}).sort_values("episode", ignore_index=True)
 
 
-def read_wearables(source: Source, tz: str | None, strict: bool) -> pd.DataFrame:
-    """An events table, from tables or from files of `happensAt` facts."""
+def with_facts_read(source: Source) -> list[OneSource]:
+    """The parts of a recording, with each file of `happensAt` facts as an events table."""
     parts = []
     for part in each(source):
-        if not isinstance(part, pd.DataFrame) and Path(part).suffix.lower() == ".pl":
-            place, part = Place(str(part)), read_facts(read_source(Path(part)))
+        if is_prolog(part):
+            place, part = Place(str(part)), read_facts(read_source(Path(str(part))))
             if part is None:
                 raise InputError("this file must hold only happensAt facts", place, "pass rules with --knowledge")
         parts.append(part)
-    return read_events(parts, tz=tz, strict=strict)
+    return parts
 
 
 def duration(seconds: float, times: pd.Series) -> int | pd.Timedelta:

@@ -13,12 +13,12 @@ from adl.barthel.carers import read_reports
 from adl.barthel.gaps import Health, as_gaps, sensor_health
 from adl.barthel.knowledge import ALL_CHANCES, Knowledge
 from adl.barthel.levels import levels
-from adl.barthel.recording import Recording, day_of, read_wearables, spans_of
+from adl.barthel.recording import Recording, day_of, spans_of, with_facts_read
 from adl.barthel.stage import Stage
 from adl.barthel.wearable import wearable_episodes, with_movements
-from adl.barthel.windows import Windows, cut
+from adl.barthel.windows import Windows, cut, window_events
 from ec.errors import InputError
-from ec.readers import Source, as_written, describe, holds_events, read_labels, read_log
+from ec.readers import Source, as_written, describe, read_events, read_labels, read_log_or_events
 
 if TYPE_CHECKING:
     from fault.sensors import Rules
@@ -36,6 +36,7 @@ class Scoring:
     scores: pd.DataFrame
     episodes: pd.DataFrame
     windows: Windows
+    days: pd.DataFrame  # the windows as events
     health: Health
     ambient: Ambient | None
     recording: pd.DataFrame  # the sensor log, or else the wearables' readings
@@ -84,18 +85,16 @@ def score(
     """
     known = Knowledge(knowledge)
     progress("Reading")
-    has_log = not holds_events(recording)
+    main = Recording(read_log_or_events(with_facts_read(recording), home=home, tz=tz, strict=strict))
+    has_log = "event" not in main.rows
     if not has_log and any(other is not None for other in (home, wearables, activities, rules)):
         hint = "give the sensor log first, and these readings with --wearables"
         raise InputError("an events table is scored with no sensors table, fault rules or activities", hint=hint)
-    main = Recording(
-        read_log(recording, home=home, tz=tz, strict=strict) if has_log else read_wearables(recording, tz, strict)
-    )
     zone = tz or getattr(main.rows.time.dtype, "tz", None)  # of any local stamps in the other tables
     reported = main.beside("reports", read_reports(reports, known, zone))
     worn = None if has_log else main.rows
     if wearables is not None:
-        worn = main.beside("wearables", read_wearables(wearables, zone, strict))
+        worn = main.beside("wearables", read_events(with_facts_read(wearables), tz=zone, strict=strict))
 
     found, shown, stages, spans = [], set(), {}, [main.spans]
     sensors, recognised, ambient = None, None, None
@@ -130,10 +129,22 @@ def score(
     extent = pd.concat(spans).groupby("episode", observed=True, as_index=False).agg({"first": "min", "last": "max"})
     windows = cut(extent, episodes, reported, health.gaps, affects, known)
     _warn_of_unused(reported, windows)
-    scores = levels(windows, known.needs.drop(list(shown), errors="ignore"), known)
+    days = window_events(windows)
+    scores = levels(days, windows, known.needs.drop(list(shown), errors="ignore"), known)
     scores = scores[["episode", *COLUMNS] if main.split else COLUMNS]
     return Scoring(
-        scores, episodes, windows, health, ambient, main.rows, main.local_stamps, sensors, recognised, stages, known
+        scores,
+        episodes,
+        windows,
+        days,
+        health,
+        ambient,
+        main.rows,
+        main.local_stamps,
+        sensors,
+        recognised,
+        stages,
+        known,
     )
 
 

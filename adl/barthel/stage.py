@@ -6,18 +6,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 import ec
-from ec.compiler.statements import sort_statements
-from ec.compiler.stream import make_stream
 from ec.inference import answer
-from ec.problem import Problem, with_queries
-from ec.prolog.solver import deep_recursion
-
-
-def pose(program: ec.Program, tables: list[pd.DataFrame], queries: Sequence[str]) -> Problem:
-    with deep_recursion():
-        program = with_queries(program, list(queries))
-        statements = sort_statements(program.clauses)
-        return Problem(program, tables, statements, make_stream(statements, tables))
+from ec.problem import pose
 
 
 class Stage(NamedTuple):

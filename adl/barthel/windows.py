@@ -11,6 +11,7 @@ from adl.barthel.recording import DAY, day_of, seconds_of
 from ec.compiler.timeline import ranges
 
 PERIOD = ["episode", "day"]
+ROW = ["number", "item"]
 PAYLOAD = ["P0", "P1", "P2", "P3"]
 
 
@@ -86,27 +87,30 @@ def _gaps_in_windows(
 
 
 def window_events(windows: Windows) -> pd.DataFrame:
-    """One recording for each period, numbered as `periods` is: its window's evidence, a tick apart, then `assess`."""
+    """One recording for each period, numbered as `periods` is: its window's evidence, a tick apart, then `assess`.
+
+    `item` is empty for the events about the day itself.
+    """
     periods, episodes, reports, gaps = windows
     ambient, worn = episodes[episodes.source == "ambient"], episodes[episodes.source == "wearables"]
-    typical = worn.groupby(["number", "item"], as_index=False)[ALL_CHANCES].mean()
+    typical = worn.groupby(ROW, as_index=False)[ALL_CHANCES].mean()
     unclear = (ambient.company == "unclear").groupby([ambient.number, ambient.item]).mean().reset_index(name="X")
-    gaps = gaps.drop_duplicates(["number", "item"])
+    gaps = gaps.drop_duplicates(ROW)
     parts = [
-        ambient[["number"]].assign(event="did(" + ambient.item + "," + ambient.company + ")"),
-        unclear[["number", "X"]].assign(event="unclear_share(" + unclear.item + ",X)"),
+        ambient[ROW].assign(event="did(" + ambient.item + "," + ambient.company + ")"),
+        unclear[[*ROW, "X"]].assign(event="unclear_share(" + unclear.item + ",X)"),
         *(
-            typical[["number", *columns]]
-            .set_axis(["number", *PAYLOAD], axis=1)
+            typical[[*ROW, *columns]]
+            .set_axis([*ROW, *PAYLOAD], axis=1)
             .assign(event=f"worn({scale}," + typical.item + ",P0,P1,P2,P3)")
             for scale, columns in CHANCES.items()
         ),
-        reports[["number"]].assign(event="reported(" + reports.item + "," + reports.level.astype("str") + ")"),
-        gaps[["number"]].assign(event="gap(" + gaps.item + ")"),
+        reports[ROW].assign(event="reported(" + reports.item + "," + reports.level.astype("str") + ")"),
+        gaps[ROW].assign(event="gap(" + gaps.item + ")"),
         pd.DataFrame({"number": periods.index[periods.seen], "event": "seen_today"}),
         pd.DataFrame({"number": periods.index[periods.away], "event": "away_today"}),
         pd.DataFrame({"number": periods.index, "event": "assess"}),
     ]
     events = pd.concat([part for part in parts if len(part)]).sort_values("number", kind="stable", ignore_index=True)
     events = events.rename(columns={"number": "episode"}).astype({"event": "category"})
-    return events.assign(time=events.groupby("episode").cumcount())
+    return events.assign(time=events.groupby("episode").cumcount(), item=events.get("item"))

@@ -24,7 +24,7 @@ from ec.syntax.terms import Term, Var, show
 
 LINES_AT_ONCE = 100_000
 _CHANGES = {"start": "ec_start", "end": "ec_end", "timeout": "ec_timeout"}
-_GAP = "\0"  # where the number of a step goes; no shown name has it
+_GAP = "\n"  # stands where the number of a step goes; in a name it is shown escaped
 
 
 class Steps:

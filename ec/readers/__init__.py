@@ -2,7 +2,7 @@
 
 from ec.readers.columns import TIME as TIME_SYNONYMS
 from ec.readers.draft import describe, draft_sensors
-from ec.readers.events import holds_events, place_of, read_events, sensor_events
+from ec.readers.events import place_of, read_events, read_log_or_events, sensor_events
 from ec.readers.file import Source
 from ec.readers.labels import read_labels
 from ec.readers.log import read_log
@@ -21,11 +21,11 @@ __all__ = [
     "convert",
     "describe",
     "draft_sensors",
-    "holds_events",
     "place_of",
     "read_events",
     "read_labels",
     "read_log",
+    "read_log_or_events",
     "read_sensors",
     "read_table",
     "require_zone",

@@ -16,6 +16,8 @@ _DECIMAL_COMMA = r"^[+-]?(\d*|[1-9]\d{0,2}([. '’]\d{3})+),\d+([eE][+-]?\d{1,3}
 _GROUPED = r"^[+-]?[1-9]\d{0,2}([, '’]\d{3})+(\.\d*)?$"
 _GROUPED_BY_POINTS = r"^[+-]?[1-9]\d{0,2}(\.\d{3})+$"
 _PADDING = " \t\r\n\0\xa0\u200b\ufeff"
+# A spreadsheet runs a cell that starts like this as a formula; a leading apostrophe keeps it text.
+FORMULA = r"^('*(?:[=@\t\r]|[+-].*[^\d.eE+-]))"
 TRUTH = {
     **dict.fromkeys(("true", "yes", "y", "1", "1.0", "x", "wahr", "ja"), True),
     **dict.fromkeys(("false", "no", "n", "0", "0.0", "falsch", "nein"), False),
@@ -48,28 +50,28 @@ def mapped(cells: pd.Categorical, change: Callable[[str], str | None]) -> pd.Cat
 
 def compact(cells: pd.Categorical) -> pd.Categorical:
     """Only the categories in use, in alphabetical order."""
-    used = pd.unique(cells.codes)
-    return cells.set_categories(cells.categories[used[used >= 0]].sort_values())
+    used = np.zeros(len(cells.categories) + 1, bool)
+    used[cells.codes] = True
+    names = cells.categories[used[:-1]].sort_values()
+    return cells if names.equals(cells.categories) else cells.set_categories(names)
 
 
 def tidy_text(column: pd.Series, escaped: bool = False) -> pd.Categorical:
     """Cells without padding and with composed accents; an empty one is missing."""
-    cells = (
-        column.array if isinstance(column.dtype, pd.CategoricalDtype) else pd.Categorical.from_codes(*_codes(column))
-    )
+    cells = _categorical(column)
     names = pc.utf8_trim(strings(cells.categories), _PADDING)
     tidy = pc.if_else(pc.equal(names, ""), None, names).to_pandas()
     if not pc.all(pc.string_is_ascii(names), min_count=0).as_py():
         tidy = tidy.str.normalize("NFC")
     if escaped and tidy.str.startswith("'").any():
-        from ec.cli.output import FORMULA
-
         tidy = tidy.str.replace(re.compile(f"^'(?={FORMULA[1:]})"), "", regex=True)
     return cells if pd.Index(tidy).identical(cells.categories) and not cells.ordered else renamed(cells, tidy)
 
 
-def _codes(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    return pd.factorize(column.astype("str") if column.dtype == object else column)
+def _categorical(column: pd.Series) -> pd.Categorical:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.array
+    return pd.Categorical.from_codes(*pd.factorize(column.astype("str") if column.dtype == object else column))
 
 
 def parse_numbers(texts: pa.Array, comma_is_decimal: bool = False) -> tuple[np.ndarray, np.ndarray]:

@@ -3,26 +3,15 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 # Each column's other names, the likeliest first. Case, spaces, punctuation and a unit in brackets do not count.
 Columns = Mapping[str, Sequence[str]]
 
 TIME = (
     *("timestamp", "datetime", "date and time", "time and date", "last changed", "local time", "event time", "stamp"),
-    *(
-        "ts",
-        "when",
-        "recorded at",
-        "created at",
-        "last updated",
-        "time utc",
-        "timestamp utc",
-        "utc",
-        "zeit",
-        "zeitstempel",
-        "uhrzeit",
-    ),
-    *("t", "tick", "step", "frame"),
+    *("ts", "when", "recorded at", "created at", "last updated", "time utc", "timestamp utc", "utc"),
+    *("zeit", "zeitstempel", "uhrzeit", "t", "tick", "step", "frame"),
 )
 SENSOR = ("sensor id", "sensor name", "entity id", "entity", "device", "device id", "device name", "name", "id")
 ROOM = ("area", "place", "location", "zone", "raum")
@@ -57,8 +46,9 @@ class Header:
     found: dict[str, str]  # our name -> the name in the file
 
 
-def plain(name: object) -> str:
-    return re.sub(r"(?<=\S)\s*[(\[].*[)\]]\W*$|[\W_]", "", str(name)[:200].casefold())
+@lru_cache(maxsize=4096)
+def plain(name: str) -> str:
+    return re.sub(r"(?<=\S)\s*[(\[].*[)\]]\W*$|[\W_]", "", name[:200].casefold())
 
 
 def match_columns(names: Sequence[str], columns: Columns) -> dict[str, str]:

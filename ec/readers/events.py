@@ -3,7 +3,7 @@
 import difflib
 import logging
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,8 @@ import pandas as pd
 from ec.errors import InputError, Place, describe
 from ec.readers.cells import compact, strings
 from ec.readers.columns import plain
-from ec.readers.file import Source, each, matching
+from ec.readers.file import OneSource, Source, each, matching
+from ec.readers.log import HEADER as LOG_HEADER
 from ec.readers.log import assemble
 from ec.readers.order import replayed_events, substeps, time_order
 from ec.readers.recordings import episodes, joined, open_recording, provenance, usable_rows
@@ -41,7 +42,23 @@ def read_events(
     `home` applies to sensor logs, as in `read_log`. `fluents` names the fluents of an RTEC stream.
     """
     sources = each(source)
-    sheets = [open_recording(one, HEADER, fluents) for one in sources]
+    return _events([open_recording(one, HEADER, fluents) for one in sources], sources, home, tz, strict)
+
+
+def read_log_or_events(
+    source: Source, *, home: Source | None = None, tz: str | None = None, strict: bool = False
+) -> pd.DataFrame:
+    """What `read_events` gives if any part of `source` is an events table, and else what `read_log` does."""
+    sources = each(source)
+    sheets = [open_recording(one, LOG_HEADER) for one in sources]
+    if any("event" in sheet for sheet in sheets):
+        return _events(sheets, sources, home, tz, strict)
+    return assemble(sheets, sources, home, tz, strict).log
+
+
+def _events(
+    sheets: Sequence[Sheet], sources: Sequence[OneSource], home: Source | None, tz: str | None, strict: bool
+) -> pd.DataFrame:
     tables = [_rows(sheet, tz) for sheet in sheets if not _is_log(sheet)]
     for sheet in sheets:
         if _is_log(sheet):
@@ -63,7 +80,8 @@ def sensor_events(log: pd.DataFrame) -> pd.DataFrame:
     log = log.astype({"sensor": "category", "value": "category"})
     sensors, values = log["sensor"].array, log["value"].array
     states = [None, *values.categories]
-    codes, pairs = pd.factorize(sensors.codes.astype(np.int64) * len(states) + values.codes + 1)
+    kind = np.min_scalar_type(-1 - len(sensors.categories) * len(states))
+    codes, pairs = pd.factorize(sensors.codes.astype(kind) * len(states) + values.codes + 1)
     terms = [_term(sensors.categories[pair // len(states)], states[pair % len(states)]) for pair in pairs.tolist()]
     events = log[[name for name in ("episode", "time") if name in log]]
     events["event"] = pd.Categorical.from_codes(codes, pd.Index(terms, dtype="str"), validate=False)
@@ -95,17 +113,6 @@ def place_of(events: pd.DataFrame, row: int) -> Place:
                 return sheet.place(exact.argmax())
             places.append(sheet.place(same.argmax()))
     return places[0] if places else Place(files[0]) if files else Place(FRAME, row + 1)
-
-
-def holds_events(source: Source) -> bool:
-    """Whether any part of `source` is an events table rather than a sensor log. Of a text file it reads the top."""
-    for one in each(source):
-        if not isinstance(one, pd.DataFrame) and Path(one).suffix.lower() == ".pl":
-            return True
-        # A look into a pipe would use it up.
-        if (isinstance(one, pd.DataFrame) or Path(one).is_file()) and "event" in open_recording(one, HEADER, top=True):
-            return True
-    return False
 
 
 def _is_log(sheet: Sheet) -> bool:

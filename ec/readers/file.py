@@ -1,10 +1,11 @@
 """A file's bytes and lines, gzipped or not."""
 
 import io
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,12 @@ NOT_UTF8 = f"the line is not UTF-8 text; {SAVE_AS_UTF8}"
 
 
 def each(source: Source) -> list[OneSource]:
-    sources = [source] if isinstance(source, str | Path | pd.DataFrame) else list(source)
+    several = isinstance(source, Iterable) and not isinstance(source, str | bytes | Mapping | pd.DataFrame)
+    sources: list[Any] = [*source] if several else [source]  # type: ignore[misc]
+    for one in sources:
+        if not isinstance(one, str | os.PathLike | pd.DataFrame):
+            hint = "give a file's name, a DataFrame with named columns, or a list of those"
+            raise InputError(f"cannot read a table from this {type(one).__name__}", hint=hint)
     if not sources:
         raise InputError("no file was given to read")
     return sources
@@ -59,9 +65,6 @@ class File:
         text = io.TextIOWrapper(io.BytesIO(self.head), "utf-8-sig", "replace").read()
         self.undecoded: list[int] = []
         self.top = text.split("\n")[:HEAD_LINES]
-
-    def keep_only_top(self) -> None:
-        self._held, self._gzipped = "\n".join(self.top).encode(), False
 
     def open(self) -> pa.NativeFile:
         raw = self.path.open("rb") if self._held is None else pa.py_buffer(self._held)

@@ -12,8 +12,9 @@ from ec.readers.cells import spread
 from ec.readers.columns import RECORDING, plain
 from ec.readers.delimited import find_layout, read_delimited
 from ec.readers.file import HEAD_LINES, PARQUET, SQLITE, WORKBOOK, File, OneSource, reading
+from ec.readers.json_tables import is_json, json_document, json_sheet
 from ec.readers.sheet import FRAME, Sheet
-from ec.readers.tables import file_sheet, frame_sheet, is_json, json_document, json_sheet
+from ec.readers.tables import file_sheet, frame_sheet
 from ec.readers.values import looks_like_value
 from ec.readers.zones import in_one_zone
 
@@ -21,19 +22,13 @@ from ec.readers.zones import in_one_zone
 LOG_TOLERANCE = 0.5
 
 
-def open_recording(source: OneSource, example: str, fluents: Collection[str] | None = None, top: bool = False) -> Sheet:
-    """A log, an events table or labels. `example` is the header to suggest if there is none.
-
-    With `top`, the first rows are enough.
-    """
+def open_recording(source: OneSource, example: str, fluents: Collection[str] | None = None) -> Sheet:
+    """A log, an events table or labels. `example` is the header to suggest if there is none."""
     if isinstance(source, pd.DataFrame):
-        sheet = frame_sheet(source[:HEAD_LINES] if top else source, RECORDING)
+        sheet = frame_sheet(source, RECORDING)
     else:
         with reading(str(source)):
-            file = File(source)
-            if top and not file.head.startswith((PARQUET, WORKBOOK, SQLITE)) and not is_json(file):
-                file.keep_only_top()
-            sheet = _open_file(file, example, fluents)
+            sheet = _open_file(File(source), example, fluents)
     if "time" not in sheet and "start" not in sheet and "date" in sheet:
         sheet.found["time"] = sheet.found.pop("date")
     if "time" not in sheet and "end" not in sheet and "start" in sheet and "activity" not in sheet:

@@ -1,10 +1,11 @@
 """The sensors table: what each sensor is, and how its rows in a log are to be read."""
 
-import difflib
 import logging
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from difflib import get_close_matches
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from ec.errors import InputError, describe
 from ec.readers.cells import mapped
 from ec.readers.columns import KIND, ROOM, SENSOR, Columns
 from ec.readers.file import OneSource, Source, each
+from ec.readers.sheet import Sheet
 from ec.readers.tables import read_table
 from ec.readers.values import OFF, ON, UNAVAILABLE
 from ec.syntax.terms import quote
@@ -44,82 +46,117 @@ KINDS = {
 }
 _KIND_OF = {word: kind for kind, words in KINDS.items() for word in (kind, *words)}
 _POLARITY = {"inverted": "yes", "reversed": "yes", "normal": "no"}
+_TYPES = {"x": float, "y": float, "inverted": bool, "ignore": bool}  # the other columns are text
 _HIDDEN = "hidden_sensors"
+
+
+class Sensor(NamedTuple):
+    """A row of the table. An empty cell is None."""
+
+    sensor: str
+    kind: str
+    room: str
+    object: str | None
+    x: float | None
+    y: float | None
+    inverted: bool
+    former_name: str | None
+    merge_into: str | None
+    ignore: bool
 
 
 def read_sensors(source: Source) -> pd.DataFrame:
     """The sensors as `read_log(log, home=source)` names them: without ignored ones, and one row for merged ones."""
-    table = declared_sensors(source, warn=True)
-    former = table["sensor"].isin(_successors(table))
-    member = table["merge_into"].notna() & (table["merge_into"] != table["sensor"])
-    hidden = table["ignore"] | former | member
-    groups = table[member & ~table["ignore"]].drop_duplicates("merge_into")
-    groups = groups[~groups["merge_into"].isin(table["sensor"][~hidden])]
-    groups = groups.assign(sensor=groups["merge_into"], inverted=False, former_name=None, merge_into=None)
-    sensors = pd.concat([table[~hidden], groups.astype(table.dtypes)]).sort_index().reset_index(drop=True)
-    unused = [name for name in ("inverted", "former_name") if not sensors[name].fillna("").astype(bool).any()]
-    sensors = sensors.drop(columns=["merge_into", "ignore", *unused])
-    if hidden.any():  # so that this table, given as `home`, still says all that the file did
-        sensors.attrs[_HIDDEN] = table[hidden].astype(object).where(table.notna(), None).to_dict("records")
-    return sensors
+    sensors, hidden = _as_named(_declared(source, warn=True))
+    unused = [name for name in ("inverted", "former_name") if not any(getattr(row, name) for row in sensors)]
+    table = _table(sensors, without=["merge_into", "ignore", *unused])
+    if hidden:  # so that this table, given as `home`, still says all that the file did
+        table.attrs[_HIDDEN] = [row._asdict() for row in hidden]
+    return table
+
+
+def declared_sensors(source: Source) -> pd.DataFrame:
+    """Every row, with every column."""
+    return _table(_declared(source), without=[])
 
 
 def sensor_facts(sensors: Source) -> str:
     """`sensor/3`, `sensor_object/2` and `sensor_position/3`, as ProbLog text."""
     lines = []
-    for row in read_sensors(sensors).itertuples():
+    for row in _as_named(_declared(sensors, warn=True))[0]:
         name = quote(row.sensor)
         lines.append(f"sensor({name}, {quote(row.kind)}, {quote(row.room)}).\n")
-        if pd.notna(row.object):
+        if row.object is not None:
             lines.append(f"sensor_object({name}, {quote(row.object)}).\n")
-        if pd.notna(row.x) and pd.notna(row.y):
+        if row.x is not None and row.y is not None:
             lines.append(f"sensor_position({name}, {row.x}, {row.y}).\n")
     return "".join(lines)
 
 
-def declared_sensors(source: Source, warn: bool = False) -> pd.DataFrame:
-    """Every row, with every column."""
-    sources = each(source)
-    table = pd.concat([_read_one(one, warn) for one in sources], ignore_index=True).drop_duplicates()
-    if (twice := table["sensor"].duplicated()).any():
-        raise InputError(f"the sensors tables describe {table['sensor'][twice].iloc[0]!r} in different ways")
-    if hidden := [row for one in sources if isinstance(one, pd.DataFrame) for row in one.attrs.get(_HIDDEN, ())]:
-        table = pd.concat([table, _read_one(pd.DataFrame(hidden), False)]).drop_duplicates("sensor")
-    return table.reset_index(drop=True)
+def _table(rows: list[Sensor], without: list[str]) -> pd.DataFrame:
+    types = {name: _TYPES.get(name, "str") for name in COLUMNS if name not in without}
+    return pd.DataFrame({name: pd.Series([getattr(row, name) for row in rows], dtype=types[name]) for name in types})
 
 
-def _read_one(source: OneSource, warn: bool) -> pd.DataFrame:
-    sheet = read_table(source, COLUMNS, ["sensor"])
-    if not isinstance(source, pd.DataFrame) and ("kind" not in sheet and len(sheet.found) == 1):
+def _as_named(rows: list[Sensor]) -> tuple[list[Sensor], list[Sensor]]:
+    """The sensors that a log has once it is read, and the rows that stand for none of their own."""
+    former = _successors(rows)
+    hidden = [row for row in rows if row.ignore or row.sensor in former or row.merge_into not in (None, row.sensor)]
+    own = {row.sensor for row in rows} - {row.sensor for row in hidden}
+    sensors: dict[str, Sensor] = {}
+    for row in rows:
+        if row.sensor in own:
+            sensors[row.sensor] = row
+        elif row.merge_into and row.merge_into != row.sensor and row.merge_into not in own and not row.ignore:
+            sensors.setdefault(row.merge_into, row._replace(sensor=row.merge_into, inverted=False, former_name=None))
+    return list(sensors.values()), hidden
+
+
+def _declared(source: Source, warn: bool = False) -> list[Sensor]:
+    sources, rows = each(source), dict[str, Sensor]()
+    for row in (row for one in sources for row in _read_one(one, warn)):
+        if rows.setdefault(row.sensor, row) != row:
+            raise InputError(f"the sensors tables describe {row.sensor!r} in different ways")
+    for hidden in (row for one in sources if isinstance(one, pd.DataFrame) for row in one.attrs.get(_HIDDEN, ())):
+        rows.setdefault(hidden["sensor"], Sensor(**hidden))
+    return list(rows.values())
+
+
+def _read_one(source: OneSource, warn: bool) -> list[Sensor]:
+    sheet, is_file = read_table(source, COLUMNS, ["sensor"]), not isinstance(source, pd.DataFrame)
+    if is_file and len(sheet.found) == 1:
         sheet.require("kind", "room", hint="`ec home init LOG` drafts a sensors table")
-    if "inverted" in sheet:
-        sheet.cells[sheet.found["inverted"]] = mapped(sheet.text("inverted"), lambda w: _POLARITY.get(w.lower(), w))
-    table = pd.DataFrame({"sensor": pd.Series(sheet.text("sensor", required=True)).astype("str")})
-    for name in list(COLUMNS)[1:]:
-        if name in ("x", "y"):
-            table[name] = sheet.numbers(name) if name in sheet else np.nan
-        elif name in ("inverted", "ignore"):
-            table[name] = sheet.flags(name).to_numpy(bool, na_value=False) if name in sheet else False
-        elif name in sheet:
-            cells = sheet.text(name)
-            table[name] = pd.Series(mapped(cells, _keyword) if name in ("kind", "room", "object") else cells)
-            table[name] = table[name].astype("str")
-        else:
-            table[name] = pd.Series(index=table.index, dtype="str")
-    table = table.fillna({"kind": UNKNOWN, "room": UNKNOWN})
-    table["kind"] = table["kind"].replace(_KIND_OF)
-    conflicting = table["sensor"].duplicated() & ~table.duplicated()
-    sheet.reject(conflicting.to_numpy(), "is described twice, in different ways", "sensor")
+    rows = list(map(Sensor, *(_cells(sheet, name) for name in Sensor._fields)))
+    first: dict[str, Sensor] = {}
+    conflicting = [first.setdefault(row.sensor, row) != row for row in rows]
+    sheet.reject(np.array(conflicting, bool), "is described twice, in different ways", "sensor")
 
     claimed: dict[str, str] = {}
-    for row, (sensor, names) in enumerate(zip(table["sensor"], table["former_name"], strict=True)):
-        for name in _names(names):
-            if claimed.setdefault(name, sensor) != sensor or (name != sensor and _last(sensor, claimed) is None):
-                raise InputError(f"{name!r} cannot be a former name of {sensor!r} as well", sheet.place(row))
-    for row, kind in enumerate(table["kind"]) if warn and not isinstance(source, pd.DataFrame) else ():
-        if kind not in KINDS and (close := difflib.get_close_matches(kind, KINDS, 1, 0.75)):
-            logger.warning(describe("warning", f"no bundled rule knows {kind!r}", sheet.place(row), f"{close[0]}?"))
-    return table
+    for position, row in enumerate(rows):
+        for name in _names(row.former_name):
+            if claimed.setdefault(name, row.sensor) != row.sensor or _last(row.sensor, claimed) is None:
+                raise InputError(f"{name!r} cannot be a former name of {row.sensor!r} as well", sheet.place(position))
+        if warn and is_file and row.kind not in KINDS and (close := get_close_matches(row.kind, KINDS, 1, 0.75)):
+            message = f"no bundled rule knows {row.kind!r}"
+            logger.warning(describe("warning", message, sheet.place(position), f"{close[0]}?"))
+    return rows
+
+
+def _cells(sheet: Sheet, name: str) -> list[Any]:
+    empty = {"kind": UNKNOWN, "room": UNKNOWN, "inverted": False, "ignore": False}.get(name)
+    if name not in sheet:
+        return [empty] * len(sheet.cells)
+    if name == "inverted":
+        sheet.cells[sheet.found[name]] = mapped(sheet.text(name), lambda word: _POLARITY.get(word.lower(), word))
+    if name in _TYPES:
+        cells = (sheet.flags(name) if _TYPES[name] is bool else sheet.numbers(name)).tolist()
+        return [empty if pd.isna(cell) else cell for cell in cells]
+    spelt = {"kind": _kind, "room": _keyword, "object": _keyword}.get(name, str)
+    return [empty if pd.isna(cell) else spelt(cell) for cell in sheet.text(name, required=name == "sensor").tolist()]
+
+
+def _kind(text: str) -> str:
+    return _KIND_OF.get(word := _keyword(text), word)
 
 
 def _keyword(text: str) -> str:
@@ -128,8 +165,8 @@ def _keyword(text: str) -> str:
     return re.sub(r"[ -]+", "_", words.lower()) if re.fullmatch(r"[A-Za-z][A-Za-z0-9_ -]*", words) else text
 
 
-def _names(cell: object) -> list[str]:
-    return [name.strip() for name in cell.split("|") if name.strip()] if isinstance(cell, str) else []
+def _names(cell: str | None) -> list[str]:
+    return [name.strip() for name in (cell or "").split("|") if name.strip()]
 
 
 def _last(name: str, following: dict[str, str]) -> str | None:
@@ -141,9 +178,8 @@ def _last(name: str, following: dict[str, str]) -> str | None:
     return None
 
 
-def _successors(table: pd.DataFrame) -> dict[str, str]:
-    pairs = zip(table["sensor"], table["former_name"], strict=True)
-    following = {name: sensor for sensor, names in pairs for name in _names(names) if name != sensor}
+def _successors(rows: list[Sensor]) -> dict[str, str]:
+    following = {name: row.sensor for row in rows for name in _names(row.former_name) if name != row.sensor}
     return {name: _last(name, following) or name for name in following}
 
 
@@ -199,11 +235,13 @@ def _with_states(values: pd.Categorical) -> pd.Categorical:
 
 
 def read_wiring(home: Source) -> Wiring:
-    table = declared_sensors(home)
-    successors = _successors(table)
-    table = table[~table["sensor"].isin(successors)].set_index("sensor")
+    declared = _declared(home)
+    successors = _successors(declared)
+    rows = [row for row in declared if row.sensor not in successors]
     return Wiring(
         successors,
-        table["merge_into"].dropna().to_dict(),
-        *(frozenset(table.index[rows]) for rows in (table["inverted"], table["ignore"], table["kind"] == "analog")),
+        groups={row.sensor: row.merge_into for row in rows if row.merge_into},
+        inverted=frozenset(row.sensor for row in rows if row.inverted),
+        ignored=frozenset(row.sensor for row in rows if row.ignore),
+        analog=frozenset(row.sensor for row in rows if row.kind == "analog"),
     )

@@ -9,13 +9,16 @@ import pyarrow as pa
 
 from ec.readers.cells import renamed
 from ec.readers.file import Source, each
+from ec.readers.home_assistant import ATTRIBUTE_UPDATES
 from ec.readers.log import HEADER, assemble
+from ec.readers.order import episode_bounds, ticks
 from ec.readers.recordings import open_recording
 from ec.readers.zones import as_written
 
 # A whole home that is silent for longer than a long night has a gap in its log.
 GAP = pd.Timedelta(hours=12)
 GAPS_SHOWN = 3
+MICROSECOND = pd.Timedelta(microseconds=1)
 _UNITS = ((86_400, "days"), (3600, "h"), (60, "min"))
 
 
@@ -30,12 +33,13 @@ class Conversion:
     gaps: pd.DataFrame  # start, end
 
     def __str__(self) -> str:
-        times = self.table["time"]
+        times, sensors = self.table["time"], self.table["sensor"].cat.categories
         lines = [("read", f"{rows:,} rows from {file} ({form})") for file, form, rows in self.files.to_numpy()]
-        lines += [("rows", f"{len(self.table):,}"), ("sensors", f"{self.table['sensor'].nunique():,}")]
+        lines += [("rows", f"{len(self.table):,}"), ("sensors", f"{len(sensors):,}")]
         if len(times):
-            length = f" ({_length(times.max() - times.min())})" if times.dtype.kind == "M" else ""
-            lines.append(("span", f"{_stamp(times.min())} to {_stamp(times.max())}{length}"))
+            first, last = times.min(), times.max()
+            length = f" ({_length(last - first)})" if times.dtype.kind == "M" else ""
+            lines.append(("span", f"{_stamp(first)} to {_stamp(last)}{length}"))
         dropped = dict(self.dropped)
         lines.append(("duplicates", f"{dropped.pop('duplicates', 0):,}"))
         lines += [("left out", f"{count:,} {reason}") for reason, count in dropped.items()]
@@ -53,7 +57,7 @@ def convert(source: Source, *, home: Source | None = None, tz: str | None = None
     log, sheets, dropped = assemble([open_recording(one, HEADER) for one in sources], sources, home, tz, strict)
     unusable = [sheet.unusable() for sheet in sheets]
     files = [
-        (sheet.file, sheet.form, int(sheet.usable().sum()) + len(bad) + sheet.skipped.get("attribute updates", 0))
+        (sheet.file, sheet.form, int(sheet.usable().sum()) + len(bad) + sheet.skipped.get(ATTRIBUTE_UPDATES, 0))
         for sheet, bad in zip(sheets, unusable, strict=True)
     ]
     return Conversion(
@@ -67,7 +71,8 @@ def convert(source: Source, *, home: Source | None = None, tz: str | None = None
 
 def _values_as_text(log: pd.DataFrame) -> pd.Categorical:
     values = log["value"].array
-    numeric = values.codes < 0
+    if not (numeric := values.codes < 0).any():
+        return values
     codes = values.codes.astype(np.int32)
     number_codes, numbers = pd.factorize(log["number"].to_numpy()[numeric])
     codes[numeric] = len(values.categories) + number_codes
@@ -76,11 +81,11 @@ def _values_as_text(log: pd.DataFrame) -> pd.Categorical:
 
 
 def _gaps(log: pd.DataFrame) -> pd.DataFrame:
-    gaps = pd.DataFrame({"start": log["time"].shift(), "end": log["time"]})
-    if log["time"].dtype.kind != "M":
-        return gaps[:0]
-    long = gaps["end"] - gaps["start"] > GAP
-    return gaps[long & log["episode"].eq(log["episode"].shift()) if "episode" in log else long].reset_index(drop=True)
+    times = log["time"]
+    before = np.flatnonzero(np.diff(ticks(times)) > GAP // MICROSECOND) if times.dtype.kind == "M" else np.arange(0)
+    if "episode" in log:
+        before = before[~np.isin(before + 1, episode_bounds(log))]
+    return pd.DataFrame({"start": times.array[before], "end": times.array[before + 1]})
 
 
 def _stamp(time: pd.Timestamp | int) -> str:

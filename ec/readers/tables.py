@@ -1,21 +1,17 @@
 """Any table with a header: delimited text, a workbook, JSON, Parquet or a DataFrame."""
 
 import io
-import json
-import re
 import warnings
 from collections.abc import Sequence
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from ec.errors import InputError, Place
 from ec.readers.columns import Columns, distinct, find_header, match_columns
-from ec.readers.delimited import DECORATION, find_layout, read_delimited
+from ec.readers.delimited import find_layout, read_delimited
 from ec.readers.file import (
     HEAD_LINES,
-    NOT_UTF8,
     OLD_WORKBOOK,
     PARQUET,
     SAVE_AS_UTF8,
@@ -25,6 +21,7 @@ from ec.readers.file import (
     OneSource,
     reading,
 )
+from ec.readers.json_tables import is_json, json_document, json_sheet
 from ec.readers.sheet import FRAME, Sheet, without_empty_rows
 
 
@@ -111,40 +108,3 @@ def _workbook(file: File, columns: Columns) -> Sheet | None:
     cells = cells.reindex(columns=range(len(header.names))).astype("str").set_axis(header.names, axis=1)
     preamble = [" ".join(row) for row in rows[: header.row]]
     return Sheet(file.name, without_empty_rows(cells), header.found, "workbook", preamble=preamble, lenient=True)
-
-
-def is_json(file: File) -> bool:
-    return bool(re.match(r'\s*\[\s*[\[\]{]|(.*\n){0,3}\s*\{\s*"', "\n".join(file.top)))
-
-
-def json_document(file: File) -> list[Any] | None:
-    """The list that a JSON file holds, or None for JSON Lines."""
-    if not "".join(file.top).lstrip().startswith("["):
-        return None
-    try:
-        return json.loads(file.read())
-    except (ValueError, RecursionError) as error:
-        place = Place(file.name, getattr(error, "lineno", 0), getattr(error, "colno", 0))
-        raise InputError(f"this is not valid JSON: {getattr(error, 'msg', error)}", place) from None
-
-
-def json_sheet(file: File, columns: Columns, document: list[Any] | None) -> Sheet:
-    """JSON Lines, or a list of objects, which then count as lines."""
-    records: dict[int, Any] = dict(enumerate(document or (), 1))
-    for numbers, lines in file.blocks() if document is None else ():
-        for number, line in zip(numbers.tolist(), lines.to_pylist(), strict=True):
-            if not re.search(DECORATION, line):
-                try:
-                    records[number] = json.loads(line)
-                except (ValueError, RecursionError):
-                    records[number] = None
-    sound = {number: record for number, record in records.items() if isinstance(record, dict)}
-    cells = pd.DataFrame(list(sound.values()), list(sound), dtype=object) if sound else pd.DataFrame()
-    cells = cells.astype("str").set_axis(distinct(cells.columns), axis=1)
-    sheet = Sheet(file.name, without_empty_rows(cells), match_columns(list(cells), columns), "JSON", lenient=True)
-    sheet.reject_lines(file.undecoded, NOT_UTF8)
-    sheet.reject_lines([number for number in records if number not in sound], "this is not a JSON object on one line")
-    if not sound:
-        sheet.settle(tolerance=0)
-        raise InputError("the file has no rows", Place(file.name))
-    return sheet

@@ -26,9 +26,8 @@ def zone_named(name: str | dt.tzinfo) -> dt.tzinfo:
         return zoneinfo.ZoneInfo(name)
     except (KeyError, ValueError, OSError):
         zones = sorted(zoneinfo.available_timezones())
-        close = [zone for zone in zones if zone.lower().endswith(name.lower())] or difflib.get_close_matches(
-            name, zones
-        )
+        close = [zone for zone in zones if zone.lower().endswith(name.lower())]
+        close = close or difflib.get_close_matches(name, zones)
         hint = f"did you mean {close[0]}?" if close else GIVE_TZ
         raise InputError(f"{name!r} is not a time zone", hint=hint) from None
 
@@ -60,7 +59,7 @@ def in_zone(stamps: Stamps, zone: dt.tzinfo | None, file: str) -> pd.DatetimeInd
         if zone is None:
             raise InputError("some times have a zone and some have none", Place(file), GIVE_TZ)
         instants[local] = _localized(stamps.clock[local], zone).tz_convert(None)
-    zone = zone or _zone_with(instants[zoned], stamps.offsets[zoned])
+    zone = zone or zone_with(instants[zoned], stamps.offsets[zoned])
     return pd.DatetimeIndex(instants, tz="UTC").tz_convert(zone)
 
 
@@ -88,7 +87,7 @@ def runs_backwards(times: np.ndarray) -> bool:
     return bool(back >= 3 and back > 3 * np.count_nonzero(times[1:] > times[:-1]))
 
 
-def _zone_with(instants: np.ndarray, offsets: np.ndarray) -> dt.tzinfo:
+def zone_with(instants: np.ndarray, offsets: np.ndarray) -> dt.tzinfo:
     """A zone whose clocks show just what the file's do, or UTC if there is none."""
     if (offsets == offsets[0]).all():
         return dt.timezone(dt.timedelta(minutes=int(offsets[0]))) if offsets[0] else dt.UTC
@@ -116,5 +115,5 @@ def in_one_zone(columns: Sequence[pd.Series]) -> list[pd.Series]:
     if any(column.dt.tz is None for column in columns):
         raise InputError("the times of some files have a zone, and those of others have none", hint=GIVE_TZ)
     clock, offsets = map(np.concatenate, zip(*(_stamps(pd.DatetimeIndex(c.dropna())) for c in columns), strict=True))
-    zone = _zone_with(clock - offsets.astype("m8[m]"), offsets)
+    zone = zone_with(clock - offsets.astype("m8[m]"), offsets)
     return [column.dt.tz_convert(zone) for column in columns]

@@ -37,7 +37,7 @@ class Profile:
         return np.r_[0, np.cumsum(np.diff(self.edges) * self.values.astype(np.longdouble))]
 
     def sum_before(self, ticks: np.ndarray) -> np.ndarray:
-        run = np.minimum(_rank(self.edges, ticks, ties=True), len(self.values)) - 1
+        run = np.minimum(np.searchsorted(self.edges, ticks, "right"), len(self.values)) - 1
         return self._sums[run] + (ticks - self.edges[run]) * self.values[run].astype(np.longdouble)
 
     def sums(self, spans: Spans) -> np.ndarray:
@@ -79,17 +79,17 @@ def maximal(profile: Profile, threshold: float, every: bool = False) -> Spans:
         return (level - surplus[run]) / np.minimum(slopes[run], -1e-300)
 
     def first_at(level: np.ndarray) -> np.ndarray:
-        run = np.clip(_rank(-lowest, -(level + slack), ties=False) - 1, 0, len(slopes) - 1)
+        run = np.clip(np.searchsorted(-lowest, -(level + slack)) - 1, 0, len(slopes) - 1)
         ticks = np.ceil(ticks_until(run, level + slack)).clip(0, edges[run + 1] - edges[run])
         return edges[run] + ticks.astype(np.int64)
 
     def last_at(level: np.ndarray) -> np.ndarray:
-        run = np.clip(_rank(-highest, -(level - slack), ties=True) - 1, 0, len(slopes) - 1)
+        run = np.clip(np.searchsorted(-highest, -(level - slack), "right") - 1, 0, len(slopes) - 1)
         ticks = np.floor(ticks_until(run, level - slack)).clip(0, edges[run + 1] - edges[run])
         return np.where(level - slack <= surplus[-1], edges[-1], edges[run] + ticks.astype(np.int64))
 
     def surplus_at(ticks: np.ndarray) -> np.ndarray:
-        run = np.minimum(_rank(edges, ticks, ties=True), len(slopes)) - 1
+        run = np.minimum(np.searchsorted(edges, ticks, "right"), len(slopes)) - 1
         return surplus[run] + (ticks - edges[run]) * slopes[run]
 
     # An interval can start only on the way down to a new low, and only below what the surplus will come back to.
@@ -118,15 +118,3 @@ def credible(profile: Profile, spans: Spans) -> Spans:
     chain = np.cumsum(opens) - 1
     best = np.flatnonzero(sums >= np.maximum.reduceat(sums, np.flatnonzero(opens))[chain] * (1 - SLACK))
     return spans.take(best[np.diff(chain[best], prepend=-1) > 0])
-
-
-def _rank(among: np.ndarray, keys: np.ndarray, ties: bool) -> np.ndarray:
-    """How many of `among` lie below each key, or with `ties` at it too.
-
-    Both are in order, so the stable sort is one merge: linear, where a binary search for each key is not.
-    """
-    order = np.argsort(np.r_[among, keys] if ties else np.r_[keys, among], kind="stable")
-    is_key = order >= len(among) if ties else order < len(keys)
-    ranks = np.empty(len(keys), np.int64)
-    ranks[order[is_key] - ties * len(among)] = np.flatnonzero(is_key) - np.arange(len(keys))
-    return ranks

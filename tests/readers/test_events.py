@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from ec import InputError
-from ec.readers import holds_events, place_of, read_events
+from ec.readers import place_of, read_events, read_log_or_events
 
 HEADER = "time,event,probability\n"
 
@@ -88,7 +88,7 @@ def test_a_log_beside_an_events_table(write):
         ["state(tv,playing)", 1, None],
         ["unavailable(tv)", 1, None],
     ]
-    assert (holds_events(log), holds_events(table)) == (False, True)
+    assert ["event" in read_log_or_events(each) for each in (log, table, [log, table])] == [False, True, True]
     assert read_events(write("time,sensor,event\n1,bed,ON\n")).event.tolist() == ["on(bed)"]
 
 

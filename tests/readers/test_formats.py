@@ -179,3 +179,21 @@ def test_a_pipe_and_light_imports():
     count, *modules = done.stdout.split()
     assert count == "3"
     assert not {"numba", "openpyxl", "scipy", "click", "sqlite3"} & set(modules)
+
+
+@pytest.mark.parametrize("last", ["", "{not json}\n"], ids=["regular", "damaged"])
+def test_json_lines_mix_numbers_and_words(tmp_path, last):
+    rows = [("door", "ON"), ("heat", 3.5), ('odd": 5,', True), (":7,", None), ("heat", -1e-07), ("door", False)]
+    lines = [json.dumps({"time": time, "sensor": sensor, "value": value}) for time, (sensor, value) in enumerate(rows)]
+    for name, kept in [("plain", [0, 1, 4, 5]), ("odd", range(6))]:
+        (file := tmp_path / name).write_text("".join(lines[row] + "\n" for row in kept) + last)
+        log = read_log(file)
+        assert log["sensor"].tolist() == [rows[row][0] for row in kept if row != 3]
+        assert log["number"].dropna().tolist() == [3.5, -1e-07]
+        assert log["value"].dropna().tolist() == ["ON", *["ON"] * (name == "odd"), "OFF"]
+
+
+@pytest.mark.parametrize("source", [[(1, "door", "ON")], {"time": [1]}, 3, None, b"log.csv"])
+def test_what_is_no_table_is_refused(source):
+    with pytest.raises(InputError, match="a DataFrame with named columns"):
+        read_log(source)
