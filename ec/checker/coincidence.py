@@ -36,7 +36,7 @@ def coinciding_values(probe: Probe, warned: set[Clause | None]) -> Iterator[Find
         if clauses.isdisjoint(warned) and not all(is_bundled(clause.source.name) for clause in clauses):
             runs += 1
             with suppress(InputError, NeedsValues, Refusal):  # it may take more than the queries do
-                if (moment := first_true(probe.history(two), 0)) is not None:
+                if (moment := first_true(probe.history(two, probe.end), 0)) is not None:
                     noted.add(indicator(fluent))
                     yield from _note(attempts, goal, moment)
 

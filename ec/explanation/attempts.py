@@ -126,7 +126,7 @@ class Attempts:
         timed = [stage for stage in stages if stage.literal > TRUE and timing.is_timed(stage.goal)]
         last = next((n for n, stage in enumerate(stages) if stage in timed), len(stages))
         met = [stage.literal for stage in stages[last:] if stage.literal != FALSE]
-        for series in reversed(self.probe.possible(met) if met else []):
+        for series in reversed(self.probe.possible(met, end) if met else []):
             if (moment := last_true(series, first, end)) is not None:
                 return moment
         opening = next((stage.goal for stage in stages if timing.is_timed(stage.goal)), None)

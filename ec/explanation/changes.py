@@ -7,6 +7,7 @@ import numpy as np
 from ec.compiler.timeline import merged
 from ec.explanation.probe import Probe
 from ec.prolog.unification import NOW
+from ec.runtime.series import Series
 from ec.syntax.terms import Term
 
 _ROUNDING = 1e-12
@@ -24,10 +25,11 @@ def turns(probe: Probe, value: Term, end: int) -> tuple[list[Turn], list[Turn]]:
     """The beginnings and the endings of `F=V` before the moment `end`, each with the weightiest first."""
     state = probe.solver.state(value)
     probe.store([state])
-    held = probe.history(state)
+    held = _before(probe.history(state, end), end)
     begins = None
     if not np.isin(held.values, (0, 1)).all():
-        begins = probe.history(probe.circuit.both(probe.solver.holds(("initiatedAt", value, NOW)), state ^ 1))
+        beginning = probe.circuit.both(probe.solver.holds(("initiatedAt", value, NOW)), state ^ 1)
+        begins = _before(probe.history(beginning, end), end)
     moments = merged([probe.timeline.starts, held.moments, *([begins.moments] if begins else [])])
     moments = moments[moments < end]
     after = held.at(moments)
@@ -36,6 +38,11 @@ def turns(probe: Probe, value: Term, end: int) -> tuple[list[Turn], list[Turn]]:
     ended = before + began - after
     began[began < _ROUNDING * after], ended[ended < _ROUNDING * before] = 0, 0
     return _ranked(moments, began, ended, before), _ranked(moments, ended, began, 1 - before)
+
+
+def _before(series: Series, end: int) -> Series:
+    count = np.searchsorted(series.moments, end)
+    return Series(series.moments[:count], series.values[:count])
 
 
 def _ranked(moments: np.ndarray, done: np.ndarray, undone: np.ndarray, exposed: np.ndarray) -> list[Turn]:

@@ -83,7 +83,7 @@ class Reasoner(Reasons):
     def _too_short(self, holds: Term, moment: int, back: int) -> list[Reason]:
         if not (held := self.instances(holds, moment)) or self.probe.chances([held[0].literal], moment)[0] < 0.5:
             return self.ended_or_failed(holds, moment, back)
-        since = last_true(self.probe.history(held[0].literal ^ 1), 0, moment)
+        since = last_true(self.probe.history(held[0].literal ^ 1, moment), 0, moment)
         elapsed = "" if since is None else f" for {length(self.probe.elapsed(since + 1, moment))}"
         text = f"{self._name(held[0].goal, moment)} has held only{elapsed or ' since the start'}"
         return [Reason("note", text, because=self.why(held[0].goal, moment, back))]
@@ -96,7 +96,8 @@ class Reasoner(Reasons):
             return [Reason("note", "the stream never has it")] if matches(goal, "happensAt", 2) and not known else []
         if readings := self._readings(goal, moment):
             return readings
-        [series] = self.probe.possible([self.circuit.any_of([each for _, each in self.solver.from_stream(goal)])])
+        happens = self.circuit.any_of([each for _, each in self.solver.from_stream(goal)])
+        [series] = self.probe.possible([happens], self.probe.end)
         nearest = {"last at": last_true(series, 0, moment), "next at": first_true(series, moment + 1)}
         times = [f"{word} {when(self.probe.time(at))}" for word, at in nearest.items() if at is not None]
         return [Reason("note", f"the stream has it {' and '.join(times)}" if times else "the stream never has it")]
@@ -121,10 +122,10 @@ class Reasoner(Reasons):
         last = min(moment, self.probe.end) - 1
         dated = [(rule, last if at is None else at, note) for (rule, at), note in zip(tried, notes, strict=True)]
         found = self._failures(dated, len(rules), FAILING_RULES >> back, back + 1)
-        if not back and (at := first_true(self.probe.history(self.holds(("initiatedAt", goal[1], NOW))), moment)):
-            found.append(
-                Reason("note", f"it is next initiated at {when(self.probe.time(at))}, and holds only after that")
-            )
+        initiated = self.holds(("initiatedAt", goal[1], NOW))
+        if not back and (at := first_true(self.probe.history(initiated, self.probe.end), moment)):
+            text = f"it is next initiated at {when(self.probe.time(at))}, and holds only after that"
+            found.append(Reason("note", text))
         return found
 
     def _failures(self, tried: list[tuple[Rule, int, str]], rules: int, shown: int, back: int) -> list[Reason]:

@@ -1,7 +1,7 @@
 """What the answer would be without a reading, a sensor or a piece of evidence. Each is an exact run of the engine."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
@@ -13,7 +13,7 @@ import pandas as pd
 from ec.compiler.shapes import Occurrences
 from ec.compiler.step import Answer, Constraint, Step
 from ec.errors import InputError, Place
-from ec.explanation.probe import Change, Probe, row_of, value_at
+from ec.explanation.probe import Change, Probe, row_of, some_of, value_at
 from ec.explanation.wording import is_trigger, name, written
 from ec.prolog.unification import NOW, could_match
 from ec.syntax.parser import parse_term
@@ -54,7 +54,7 @@ class Influence:
     def _answer(self, change: Change) -> float:
         """NaN if the evidence is then impossible."""
         try:
-            [series] = self.probe.run([self.answer], change)
+            [series] = self.probe.run([self.answer], self.moment, change)
         except InputError as error:
             if not error.message.startswith("impossible evidence"):
                 raise
@@ -71,19 +71,20 @@ class Influence:
         read = [self.probe.circuit.meaning.get(node) for node in cone]
         arrays = {id(each.moments) for each in (*read, *self.weightings) if hasattr(each, "moments")}  # type: ignore[union-attr]
         sources = [source for source in self.sources if id(source.moments) in arrays and source.goals]
-        which = np.repeat(np.arange(len(sources)), [len(source.moments) for source in sources])
-        moments = np.concatenate([np.zeros(0, np.int64), *(source.moments for source in sources)])
-        work = len(moments) + 20 * len(cone)
-        if not linked:
-            early = moments <= self.moment - self.answer.lasting
-            which, moments = which[early], moments[early]
-        distance = np.min([abs(moments - moment) for moment in {self.moment, *near}], axis=0)
-        numbers = {id(source.moments): number for number, source in enumerate(sources)}
-        for rows, moment in cited:
-            distance[(which == numbers.get(id(rows.moments))) & (moments == moment)] = -1
-        tried = np.argsort(distance, kind="stable")[: top and max(2 * top, min(WORK // work, MOST_TRIED))]
-        table = [self._reading(sources[which[row]], int(moments[row]), distance[row] < 0) for row in tried]
-        return pd.DataFrame(table, columns=["time", "event", "kind", "probability", "without", "cited"]), len(moments)
+        rows = sum(len(source.moments) for source in sources)
+        count = top and max(2 * top, min(WORK // (rows + 20 * len(cone)), MOST_TRIED))
+        last = self.probe.end if linked else self.moment - self.answer.lasting  # later rows matter only to evidence
+        relevant = [source.moments[: np.searchsorted(source.moments, last, "right")] for source in sources]
+        named = {(id(rows.moments), moment) for rows, moment in cited}
+        points = np.array([self.moment, *near, *(moment for _, moment in named)])
+        candidates = [
+            (-1 if (id(sources[number].moments), moment) in named else distance, number, moment)
+            for number, moments in enumerate(relevant)
+            for moment, distance in _nearest(moments, points, count)
+        ]
+        table = [self._reading(sources[number], at, rank < 0) for rank, number, at in sorted(candidates)[:count]]
+        columns = ["time", "event", "kind", "probability", "without", "cited"]
+        return pd.DataFrame(table, columns=columns), sum(map(len, relevant))
 
     def _reading(self, source: Source, moment: int, cited: bool) -> tuple[object, ...]:
         text = "; ".join(name(self.probe.filled(self._now(goal), moment)) for goal in source.goals)
@@ -122,9 +123,8 @@ class Influence:
         """The answer without each sensor, and without them all."""
         chosen = {sensor: self._of_sensor(sensor) for sensor in sensors}
         if len(chosen) > 1:
-            chosen[", ".join(chosen)] = list(
-                {id(each.moments): each for some in chosen.values() for each in some}.values()
-            )
+            distinct = {id(each.moments): each for some in chosen.values() for each in some}
+            chosen[", ".join(chosen)] = list(distinct.values())
         table = [
             (sensor, sum(len(source.moments) for source in sources), self._without(sources))
             for sensor, sources in chosen.items()
@@ -144,6 +144,13 @@ class Influence:
         close = difflib.get_close_matches(sensor, sorted(set().union(*(names for _, names in named))), 1)
         hint = f"did you mean {close[0]}?" if close else "name a sensor, an event, or a term such as on(bed)"
         raise InputError(f"no event of this recording comes from {sensor}", Place("--without"), hint)
+
+
+def _nearest(moments: np.ndarray, points: np.ndarray, count: int) -> Iterator[tuple[int, int]]:
+    """The `count` moments on each side of every point, each with its distance to the nearest point."""
+    rows = np.unique(np.searchsorted(moments, points)[:, None] + np.arange(-count, count))
+    found = moments[rows[(rows >= 0) & (rows < len(moments))]]
+    return zip(found.tolist(), abs(found[:, None] - points).min(axis=1).tolist(), strict=True)
 
 
 def _is_triggered(body: Term) -> bool:
@@ -166,10 +173,7 @@ def _leave_out(arrays: set[int], moment: int | None, step: Step) -> None:
 
     for node, rows in step.circuit.meaning.items():
         if isinstance(rows, Occurrences) and id(rows.moments) in arrays:
-            keep = kept(rows.moments)
-            step.circuit.meaning[node] = Occurrences(
-                rows.moments[keep], None if rows.probabilities is None else rows.probabilities[keep]
-            )
+            step.circuit.meaning[node] = some_of(rows, kept(rows.moments))
     step.weightings = [
         replace(each, values=np.where(kept(each.moments), each.values, 1)) if id(each.moments) in arrays else each
         for each in step.weightings

@@ -1,6 +1,7 @@
 """Asking a run how probable any condition is, at any moment. It is grounded once, and run for each question.
 
 A literal is read as a rule reads it: at a moment, the fluents are as the steps before that moment left them.
+A question with an `until` is about the moments up to that one. Unless evidence bears on it, its run stops there.
 """
 
 from collections.abc import Callable, Iterable
@@ -46,9 +47,10 @@ class Probe:
         self.solver, self.circuit, self.step = self.grounding.solver, self.grounding.circuit, self.grounding.result
         self.end = int(self.timeline.ends[-1])
         self.after_stamp: int | None = None  # the moment that stands for "just after" the stamp asked about
-        self.history, self.residue = cache(self._history), cache(self._residue)
+        self.residue = cache(self._residue)
         self._diagram = cache(GrowingDiagram)
         self._stored: dict[int, Series] = {}  # for the node of each state and timer
+        self._histories: dict[int, tuple[int, Series]] = {}  # each with its `until`
         self._chances: dict[tuple[int, int], float] = {}
 
     # Running the engine
@@ -57,7 +59,11 @@ class Probe:
         """A series for each instance of the query. As in `ec run`, all the evidence must be possible."""
         step = self._copy(self.step.answers)
         step.mistakes = self.solver.mistakes
-        return self._execute(cut(step), mode)
+        series = self._execute(cut(step), mode)
+        for answer, values in zip(self.step.answers, series, strict=True) if mode == "smooth" else ():
+            if answer.lasting and not answer.now & 1 and answer.now >> 1 in self.step.updates:
+                self._stored[answer.now >> 1] = values
+        return series
 
     def plan(self, answers: list[Answer], change: Change | None = None) -> Plan:
         """The parts that these answers need, in a copy of the step that `change` may alter."""
@@ -68,8 +74,11 @@ class Probe:
         plan.parts = [part for part in plan.parts if part.read]
         return plan
 
-    def run(self, answers: list[Answer], change: Change | None = None) -> list[Series]:
-        return self._execute(self.plan(answers, change), "smooth")
+    def run(self, answers: list[Answer], until: int, change: Change | None = None) -> list[Series]:
+        plan = self.plan(answers, change)
+        if not plan.certain_constraints and not any(part.clusters for part in plan.parts):
+            _shorten(plan.step, until)
+        return self._execute(plan, "smooth")
 
     def _execute(self, plan: Plan, mode: Mode) -> list[Series]:
         execution = Execution(plan)
@@ -89,15 +98,18 @@ class Probe:
         after = self.grounding.after(literal) if lasting else self.circuit.both(literal, self.grounding.running)
         return Answer(self.statements.queries[0], None, literal, after, lasting)
 
-    def _history(self, literal: int) -> Series:
+    def history(self, literal: int, until: int) -> Series:
         """The probability of a state after each step, or of anything else at each step."""
         if not literal & 1 and literal >> 1 in self._stored:
             return self._stored[literal >> 1]
-        return self.run([self.question(literal)])[0]
+        if literal not in self._histories or self._histories[literal][0] < until:
+            self._histories[literal] = until, self.run([self.question(literal)], until)[0]
+        return self._histories[literal][1]
 
-    def possible(self, literals: list[int]) -> list[Series]:
+    def possible(self, literals: list[int], until: int) -> list[Series]:
         """For each literal, 1 wherever it may be true. This runs only what is certain."""
         step = self._copy([self.question(literal) for literal in literals])
+        _shorten(step, until)
         certainty = Certainty(step)
         watched = [certainty.possible(step.circuit.both(literal, self.grounding.running)) for literal in literals]
         toggles = simulate(step, watched)
@@ -118,7 +130,8 @@ class Probe:
         """Run, once, every state and timer that the literals depend on."""
         self.grounding.define(literals)
         if nodes := sorted(self.cone(literals) & self.step.updates.keys() - self._stored.keys()):
-            self._stored.update(zip(nodes, self.run([self.question(2 * node) for node in nodes]), strict=True))
+            series = self.run([self.question(2 * node) for node in nodes], self.end)
+            self._stored.update(zip(nodes, series, strict=True))
 
     # One moment
 
@@ -178,7 +191,7 @@ class Probe:
                 each if each.lasting else each._replace(after=step.circuit.both(each.now, then)) for each in unknown
             ]
 
-        for each, series in zip(unknown, self.run([], only_then) if unknown else [], strict=True):
+        for each, series in zip(unknown, self.run([], moment, only_then) if unknown else [], strict=True):
             self._chances[each.now >> 1, moment] = value_at(series, moment - 1 if each.lasting else at)
         return [min(1.0, abs((residue & 1) - self._chances[residue >> 1, moment])) for residue in residues]
 
@@ -213,6 +226,22 @@ class Probe:
     def elapsed(self, first: int, last: int) -> int | timedelta:
         ticks = self._tick(last) - self._tick(first)
         return timedelta(microseconds=ticks) if self.timeline.calendar.wall_clock else ticks
+
+
+def _shorten(step: Step, until: int) -> None:
+    """End a copy of a step with the stamp of a moment, if it has one episode."""
+    timeline = step.stream.timeline
+    if len(timeline.starts) > 1 or until >= timeline.ends[0]:
+        return
+    timeline = replace(timeline, last=timeline.locate(np.array([until]))[1])
+    step.stream = replace(step.stream, timeline=timeline)
+    for node, rows in step.circuit.meaning.items():
+        if isinstance(rows, Occurrences):
+            step.circuit.meaning[node] = some_of(rows, slice(np.searchsorted(rows.moments, timeline.ends[0])))
+
+
+def some_of(rows: Occurrences, kept: slice | np.ndarray) -> Occurrences:
+    return Occurrences(rows.moments[kept], None if rows.probabilities is None else rows.probabilities[kept])
 
 
 def value_at(series: Series, moment: int) -> float:

@@ -153,7 +153,8 @@ class _Question:
         why = reasoner.why(goal, moment, for_it) if probability > 0 else []
         ended = reasoner.endings(goal, moment, against) if probability < 1 - NEAR_ZERO / 10 else []
         why_not = reasoner.why_not(goal, moment, against) if probability < 0.5 else []
-        if not probability and not ended and (last := last_true(probe.history(asked.now), 0, moment)) is not None:
+        last = last_true(probe.history(asked.now, moment), 0, moment) if not probability and not ended else None
+        if last is not None:
             words = "last held until" if asked.lasting else "was last possible at"
             self.notes.append(f"It {words} {when(probe.time(last + asked.lasting))}.")
 

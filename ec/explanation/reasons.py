@@ -6,7 +6,7 @@ from typing import Any
 
 from ec.compiler.shapes import Occurrences
 from ec.compiler.step import State
-from ec.explanation.attempts import Attempts, Condition, Way
+from ec.explanation.attempts import Attempts, Condition, Rule, Way
 from ec.explanation.changes import Turn, turns
 from ec.explanation.probe import Probe, last_true, row_of, value_at
 from ec.explanation.wording import chance, count, is_trigger, name, when, written
@@ -72,6 +72,10 @@ class Reasons(Attempts, ABC):
     def _is_background(self, condition: Condition) -> bool:
         return not self.probe.statements.timing.is_timed(condition.goal) and condition.literal == TRUE
 
+    def _applying(self, goal: Term) -> list[Rule]:
+        """The clauses that give a goal with no time."""
+        return [rule for rule in self.rules(goal) if self.solve(rule.clause.body, rule.bindings)]
+
     def values(self, goal: Term) -> list[Term]:
         """The values with inertia that a holdsAt goal reads."""
         if not matches(goal, "holdsAt", 2):
@@ -130,17 +134,15 @@ class Reasons(Attempts, ABC):
 
     def _met(self, conditions: tuple[Condition, ...], moment: int, back: int, brief: bool = False) -> list[Reason]:
         found, time = [], self.probe.time(moment)
-        for condition, probability in zip(
-            conditions, self.probe.chances([c[1] for c in conditions], moment), strict=True
-        ):
+        chances = self.probe.chances([condition.literal for condition in conditions], moment)
+        for condition, probability in zip(conditions, chances, strict=True):
             goal, text = condition.goal, self._name(condition.goal, moment)
             if is_trigger(goal):
                 self._readings(goal, moment)
             elif indicator(goal)[0] in COMPARISONS:
                 found.append(Reason("test", text, probability, time))
             elif self._is_background(condition):
-                rules = [rule for rule in self.rules(goal) if rule.clause.source not in library().sources]
-                if rules := [rule for rule in rules if self.solve(rule.clause.body, rule.bindings)]:
+                if rules := [rule for rule in self._applying(goal) if rule.clause.source not in library().sources]:
                     place = rules[0].clause.place()
                     found.append(Reason("fact", text, None, None, place.file, place.line))
             elif matches(goal, ";", 2) and (ways := self._branches(goal, moment)) and ways[0].failed is None:
@@ -169,13 +171,9 @@ class Reasons(Attempts, ABC):
         for at, probability, _ in shown:
             time = self.probe.time(at)
             if at == self.probe.timeline.starts[0]:
-                rules = [
-                    rule for rule in self.rules(("initially", value)) if self.solve(rule.clause.body, rule.bindings)
-                ]
-                because = [citing(rule.clause) for rule in rules[:BRANCHES]]
-                found.append(
-                    Reason("initially", f"{show(value)} held at the start", probability, time, because=because)
-                )
+                text = f"{show(value)} held at the start"
+                because = [citing(rule.clause) for rule in self._applying(("initially", value))[:BRANCHES]]
+                found.append(Reason("initially", text, probability, time, because=because))
             else:
                 text = f"{show(value)} began just after {when(time)}"
                 because = self.why(initiated, at, back + 1 if at == began[0].moment else self.depth)
@@ -183,18 +181,15 @@ class Reasons(Attempts, ABC):
         if len(began) > len(shown):
             found.append(Reason("note", f"it may also have begun at {count(len(began) - len(shown), 'other time')}"))
         if len(began) == 1 and began[0].probability == 1 and (renewals or not back):
-            again = self.probe.history(self.holds(initiated))
-            if (at := last_true(again, began[0].moment + 1, moment)) is not None:  # type: ignore[assignment]
-                time = self.probe.time(at)
+            again = self.probe.history(self.holds(initiated), moment)
+            if (last := last_true(again, began[0].moment + 1, moment)) is not None:
+                time, because = self.probe.time(last), self.why(initiated, last, back + 1)
                 text = f"it was last initiated again at {when(time)}"
-                found.append(
-                    Reason("renewed", text, value_at(again, at), time, because=self.why(initiated, at, back + 1))
-                )
+                found.append(Reason("renewed", text, value_at(again, last), time, because=because))
         return found
 
     def _expiry(self, value: Term, moment: int, back: int) -> list[Reason]:
-        rules = [*self.rules(("expires", value, Var())), *self.rules(("expires", value, Var(), Var()))]
-        rules = [rule for rule in rules if self.solve(rule.clause.body, rule.bindings)]
+        rules = [*self._applying(("expires", value, Var())), *self._applying(("expires", value, Var(), Var()))]
         renewed = any(len(rule.clause.heads[0]) == 4 for rule in rules)
         began = self._beginnings(value, moment, back, renewed) if back < self.depth else []
         return [citing(rule.clause) for rule in rules] + began[-1 if began and began[-1].kind == "renewed" else 0 :]

@@ -78,18 +78,8 @@ class Explanation:
             title += f" (of {self.readings_tried} tried: those above, then the nearest in time)"
         if not (abs(self.readings["without"] - self.probability).fillna(1) > 1e-12).any():
             return f"{title}\n  Leaving out any one of them changes nothing."
-        words = {"event": "probability {}", "likelihood": "likelihood {}"}
         rows = [
-            (
-                _result(row.without),
-                when(row.time),
-                row.event,
-                words.get(row.kind, f"observed {'true' if row.probability else 'false'}").format(
-                    chance(row.probability)
-                )
-                if (row.kind, row.probability) != ("event", 1)
-                else "",
-            )
+            (_result(row.without), when(row.time), row.event, _as_given(row.kind, row.probability))
             for row in self.readings.itertuples()
         ]
         return _table(title, ("without it", "time", "reading", ""), rows)
@@ -122,6 +112,12 @@ def _placed(text: str, file: Any, line: Any) -> str:
     if not isinstance(file, str):
         return text
     return f"{text}  [{Path(file).name if is_bundled(file) else file}:{line}]"
+
+
+def _as_given(kind: str, number: float) -> str:
+    if kind == "observation":
+        return f"observed {'true' if number else 'false'}"
+    return f"likelihood {chance(number)}" if kind == "likelihood" else f"probability {chance(number)}" * (number != 1)
 
 
 def _result(probability: float) -> str:
