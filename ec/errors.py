@@ -1,6 +1,10 @@
 """The one kind of error that users see: bad input or knowledge, with its place."""
 
+import errno
 from dataclasses import dataclass
+
+# How libraries put it when a cap on memory keeps them from loading, or from starting a thread.
+_NO_MEMORY = ("failed to map segment", "cannot allocate memory", "can't start new thread", "bad_alloc", "launch worker")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,3 +42,24 @@ class InputError(Exception):
 
     def __str__(self) -> str:
         return describe("error", self.message, self.place, self.hint)
+
+
+def as_input_error(error: BaseException) -> InputError | None:
+    """What to tell a user of an error. None if it is a fault of the program."""
+    if isinstance(error, InputError):
+        return error
+    if _is_out_of_memory(error):
+        hint = "ask about less, split the recording, or allow the process more (see ulimit -v)"
+        return InputError("this needs more memory than there is", hint=hint)
+    if isinstance(error, OSError):
+        return InputError(error.strerror or str(error), Place(str(error.filename)) if error.filename else None)
+    return None
+
+
+def _is_out_of_memory(error: BaseException | None) -> bool:
+    if error is None:
+        return False
+    if isinstance(error, OSError) and error.errno:
+        return error.errno == errno.ENOMEM
+    named = isinstance(error, MemoryError) or any(words in str(error).lower() for words in _NO_MEMORY)
+    return named or _is_out_of_memory(error.__cause__ or error.__context__)

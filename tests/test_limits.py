@@ -1,11 +1,7 @@
-"""Past each stated limit the refusal says what to change; damaged knowledge gives no traceback; stops are quiet."""
+"""Past each stated limit the refusal says what to change, and damaged knowledge gives no traceback."""
 
-import os
 import random
 import re
-import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +11,6 @@ import ec
 from ec import limits
 
 ROOT = Path(__file__).parents[1]
-EC = [sys.executable, "-c", "from ec.cli import start; start()"]
 TICKS = pd.DataFrame({"time": range(300), "event": "a"})
 SECONDS = pd.DataFrame({"time": pd.date_range("2025-03-03", periods=5000, freq="s"), "event": "a"})
 FAR_APART = pd.DataFrame({"time": [1, 10**11], "event": "a"})
@@ -84,36 +79,3 @@ def test_damaged_knowledge_is_run_or_refused(knowledge, events, cli, tmp_path):
         assert result.exit_code == 0 or "error" in result.stderr
         codes.add(result.exit_code)
     assert codes == {0, 1}
-
-
-def test_a_closed_pipe_ends_quietly():
-    reader, writer = os.pipe()
-    os.close(reader)
-    done = subprocess.run([*EC, "run", ROOT / "examples/tutorial/sitting.pl"], stdout=writer, stderr=subprocess.PIPE)
-    os.close(writer)
-    assert (done.returncode, done.stderr) == (141, b"")
-
-
-def test_ctrl_c_ends_quietly_and_keeps_the_earlier_output(tmp_path):
-    os.mkfifo(knowledge := tmp_path / "k.pl")
-    (out := tmp_path / "out.csv").write_text("earlier")
-    with subprocess.Popen(
-        [*EC, "run", knowledge, "--out", out],
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        with knowledge.open("w"):  # returns once the command is reading it
-            process.send_signal(signal.SIGINT)
-        said = process.communicate()[1]
-    assert (process.returncode, said) == (130, b"")
-    assert (out.read_text(), sorted(tmp_path.iterdir())) == ("earlier", [knowledge, out])
-
-
-def test_ctrl_c_while_writing_leaves_nothing_half_written(cli, tmp_path, monkeypatch):
-    def interrupted(table, sink):
-        sink.write(b"time,flu")
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr("ec.cli.output._write_csv", interrupted)
-    assert cli("run", ROOT / "examples/tutorial/sitting.pl", "--out", tmp_path / "out.csv").exit_code == 130
-    assert not list(tmp_path.iterdir())

@@ -1,15 +1,17 @@
 """The `ec` command. Its subcommands are entry points, loaded only when called or listed."""
 
+import errno
 import logging
 import os
 import signal
 import sys
+from contextlib import suppress
 from importlib.metadata import entry_points
 from typing import Any
 
 import click
 
-from ec.errors import InputError, Place
+from ec.errors import as_input_error
 
 COMMANDS = "eventcalc.commands"
 
@@ -27,16 +29,21 @@ class Commands(click.Group):
         except KeyboardInterrupt:
             raise click.exceptions.Exit(128 + signal.SIGINT) from None
         except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # so that the last flush is quiet
+            _drop_output()
             raise click.exceptions.Exit(141) from None
-        except OSError as error:
-            problem = InputError(error.strerror or str(error), Place(str(error.filename)) if error.filename else None)
-        except MemoryError:
-            problem = InputError("this needs more memory than there is", hint="ask about less, or split the recording")
-        except InputError as error:
-            problem = error
+        except Exception as error:
+            if (problem := as_input_error(error)) is None:
+                raise
+            if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+                _drop_output()
         click.echo(problem, err=True)
         raise click.exceptions.Exit(1)
+
+
+def _drop_output() -> None:
+    """What is left for standard output cannot be written, and Python would say so as it exits."""
+    with suppress(OSError):  # it is not a file
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

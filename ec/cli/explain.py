@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from ec.cli import options
-from ec.cli.run import run_options
 
 
 @click.command()
@@ -19,16 +18,16 @@ from ec.cli.run import run_options
 @click.option("--top", type=click.IntRange(0), default=5, show_default=True, help="How many readings to list.")
 @click.option("--depth", type=click.IntRange(1), default=3, show_default=True, help="How many steps back in time.")
 @click.option("--mode", type=click.Choice(["smooth", "filter"]), default="smooth", show_default=True)
-@run_options
+@options.as_for_run
 def explain(
     knowledge: Path, extra_knowledge: tuple[Path, ...], table_format: str | None, out: Path | None, **given: Any
 ) -> None:
     """Say why a query holds or does not: the rules, the readings, and the answer without them."""
     import ec
-    from ec.cli.output import write_table, write_text
+    from ec.cli.output import format_of, write_table, write_text
 
     explanation = ec.explain([knowledge, *extra_knowledge], warn=True, **given)
-    table_format = table_format or (out.suffix.lower()[1:] if out else "table")
+    table_format = format_of(table_format, out)
     if table_format in ("csv", "parquet"):
         write_table(explanation.reasons, table_format, out)
     else:

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from ec.cli import options
-from ec.cli.run import run_options
 
 
 @click.command()
@@ -25,7 +24,7 @@ from ec.cli.run import run_options
 @click.option("--between", nargs=2, metavar="START END", help="Report on this interval instead of finding any.")
 @click.option("--mode", type=click.Choice(["smooth", "filter"]), default="smooth", show_default=True)
 @click.option("--means-only", is_flag=True, help="Leave out the columns throughout and sometime, to save time.")
-@run_options
+@options.as_for_run
 def intervals(
     knowledge: Path, extra_knowledge: tuple[Path, ...], table_format: str | None, out: Path | None, **given: Any
 ) -> None:

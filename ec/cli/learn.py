@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from ec.cli import options
-from ec.cli.run import until
 
 
 @click.command()
@@ -26,7 +25,7 @@ from ec.cli.run import until
 @options.home
 @options.tz
 @options.strict
-@until
+@options.until
 @options.table_format
 def learn(knowledge: Path, extra_knowledge: tuple[Path, ...], table_format: str | None, **given: Any) -> None:
     """Learn the t(0.5):: weights of a knowledge file from observed episodes."""

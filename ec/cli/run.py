@@ -1,6 +1,5 @@
 """`ec run` and `ec export`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -8,24 +7,14 @@ import click
 
 from ec.cli import options
 
-until = click.option("--until", metavar="TIME", help="Run on to this time, past the last event.")
-
-
-def run_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The options of every command that is given what `run` is."""
-    shared = options.extra_knowledge, options.home, options.tz, options.strict, options.separate, until
-    for option in reversed((*shared, options.table_format, options.out)):
-        command = option(command)
-    return command
-
 
 @click.command()
 @options.knowledge_argument
 @options.events_argument
 @options.query
 @click.option("--mode", type=click.Choice(["smooth", "filter", "best"]), default="smooth", show_default=True)
-@run_options
-@click.option("--plot", type=options.FILE, metavar="FILE", help="Also draw the result: .png, .svg, .pdf or .html.")
+@options.as_for_run
+@click.option("--plot", type=options.PICTURE, metavar="FILE", help="Also draw the result: .png, .svg, .pdf or .html.")
 def run(
     knowledge: Path,
     extra_knowledge: tuple[Path, ...],
@@ -40,20 +29,17 @@ def run(
     from ec.cli.output import write_table
     from ec.inference import answer
 
-    if plot:
-        from ec.charts import draw
-        from ec.plots import FORMATS, save
-
-        if plot.suffix.lower() not in FORMATS:
-            raise click.BadParameter(f"end its name in {', '.join(FORMATS)}", param_hint="--plot")
     problem = checked([knowledge, *extra_knowledge], **given)
     table = answer(problem, mode)
+    if plot:  # first, since the reader of the table may close the pipe
+        from ec.charts import draw
+        from ec.plots import save
+
+        save(draw(problem, mode), plot)
     write_table(table, table_format, out)
     if table.empty:
         cause = "ec explain says why" if problem.stream.rows else "there are no events; name their file after the .pl"
         click.echo(f"No query is ever above probability 0: {cause}.", err=True)
-    if plot:
-        save(draw(problem, mode), plot)
 
 
 @click.command()
@@ -64,11 +50,11 @@ def run(
 @options.home
 @options.tz
 @options.strict
-@until
+@options.until
 @options.out
 def export(knowledge: Path, extra_knowledge: tuple[Path, ...], out: Path | None, **given: Any) -> None:
     """Write the equivalent plain program, for stock problog."""
-    import ec
     from ec.cli.output import write_text
+    from ec.exporting import export_pieces
 
-    write_text(ec.export([knowledge, *extra_knowledge], warn=True, **given), out)
+    write_text(export_pieces([knowledge, *extra_knowledge], warn=True, **given), out)

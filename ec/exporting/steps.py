@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ec import limits
-from ec.cli.output import iso_times
+from ec.cli.formats import iso_times
 from ec.compiler.certainty import Certainty
 from ec.compiler.ground import grounded
 from ec.compiler.statements import TRIGGER

@@ -10,10 +10,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ec.cli.output import FORMULA
 from ec.errors import InputError, Place
 from ec.live.clock import Clock
 from ec.live.rows import NUMBER, Entry
+from ec.readers.cells import FORMULA
 
 EVENT_COLUMNS = ("time", "event", "probability", "substep", "evidence", "likelihood")
 READING_COLUMNS = ("time", "sensor", "value", "receipt")
