@@ -1,4 +1,4 @@
-"""The push API for a home."""
+"""The push API for a home: its sensors' alarms, and a Barthel score for each day."""
 
 import logging
 import os
@@ -10,20 +10,13 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from adl.live.bursts import BurstWindow
 from adl.live.scores import Score, Scorer, as_change, day_of, midnight
-from adl.live.stages import HOME_LABELS, Stages
-from ec.errors import InputError, Place
-from ec.live.intake import LATENESS, Intake
-from ec.live.monitor import identity_of
-from ec.live.rows import UNSTARTED, Answer, Change, Entity, Entry
-from ec.live.sensors import SensorLog
-from ec.readers import Source, read_sensors
-from ec.readers.sensors import Wiring, read_wiring
-from ec.readers.zones import GIVE_TZ
-from fault.sensors import Rules
-from fault.sensors.recording import DAY, NEVER
-from fault.sensors.setup import Setup
+from ec.live.intake import LATENESS
+from ec.live.rows import Answer, Change, Entity, Entry
+from ec.readers import Source
+from fault.sensors.live.monitor import BurstWindow, SensorMonitor
+from fault.sensors.rules import GivenRules
+from fault.sensors.times import DAY, NEVER
 
 logger = logging.getLogger(__name__)
 
@@ -31,16 +24,12 @@ SCORING_PAUSE = 60.0  # seconds before days are scored again, while readings for
 MOST_DAYS_AT_ONCE = 60  # that are left unscored while readings come faster than they are run
 
 
-class HomeMonitor(Intake):
-    """A home's alarms as `ec faults check` raises and clears them, and its Barthel scores after each midnight.
-
-    With `health`, there is also an answer for each change in a sensor's probability of a fault. `scores` holds the
-    rows of the last day that was scored. The other arguments are those of `ec.Monitor`.
-    """
+class HomeMonitor(SensorMonitor):
+    """A `SensorMonitor` that also gives Barthel scores after each midnight. `scores` has the last day's rows."""
 
     def __init__(
         self,
-        rules: Rules | str | os.PathLike[str],
+        rules: GivenRules,
         home: Source | None = None,
         *,
         knowledge: Sequence[str | Path] = (),
@@ -50,52 +39,24 @@ class HomeMonitor(Intake):
         lateness: float | str | timedelta = LATENESS,
         state: str | os.PathLike[str] | None = None,
     ) -> None:
-        rules = Rules.of(rules)
-        table = rules.sensors if home is None else read_sensors(home)
-        self.setup, self.sensors, self._gives_health = Setup(table, rules.own, knowledge), list(table["sensor"]), health
-        learned, place = rules.learned(self.setup.current), Place(str(rules.path)) if rules.path else None
-        if learned.baseline:
-            raise InputError(
-                "rules of the paper's method cannot be run live", place, "learn them with the default method"
-            )
-        known, present = (
-            {sensor[0] for sensor in learned.sensors} | set(learned.habits),
-            set(self.setup.sensors["sensor"]),
-        )
-        if not present or (known and not known & present):
-            raise InputError("these rules name none of the table's sensors", place, "are they from another home?")
-        self.setup.warn_of_strangers(known | set(self.sensors))
-        self.habits = {name: habits for name, habits in learned.habits.items() if name in present and habits.rules}
-        if unchecked := sorted(present - self.habits.keys()):
-            logger.info("With no rules, these are checked only for being unavailable: %s.", ", ".join(unchecked))
-        self.scorer = Scorer(table, rules, knowledge) if scores else None
+        self.settings, self.scorer = scores, Scorer(knowledge) if scores else None
         self.scores: list[Score] = []
         self._recent: deque[Entry] = deque()  # the readings that scores may need, if there is no journal
         self._day: int | None = None  # the first that has not been scored
         self._day_starts = self._day_ends = NEVER
         self._given: list[Change] = []  # the scores of the days that a reading may yet be added to
         self._scored_at = -SCORING_PAUSE
-        identity = rules.text, identity_of(self.setup.program), health, scores
-        log = SensorLog(self.sensors, Wiring() if home is None else read_wiring(home))
-        log.names |= present
-        super().__init__(identity, log, tz, lateness, state)
+        super().__init__(rules, home, knowledge=knowledge, health=health, tz=tz, lateness=lateness, state=state)
 
     def _new_window(self, allowance: int, checkpoint: object) -> BurstWindow:
-        if not self.clock.calendar.zone_known:
-            raise InputError("the times are in UTC, and days and nights depend on the home's zone", hint=GIVE_TZ)
-        if not self.readings:
-            raise InputError("this is the state of a stream of events, not of a sensor log", hint="use a new folder")
         if self.scorer and not self.clock.calendar.wall_clock:
             logger.info("The times are whole numbers, so there are no days to score.")
             self.scorer = None
-        return BurstWindow(self._model(), allowance)
-
-    def _model(self) -> Stages:
-        return Stages(self.setup, self.habits, self.log.wiring, self.clock, self._gives_health)
+        return super()._new_window(allowance, checkpoint)
 
     def _taken(self, entries: list[Entry]) -> None:
         super()._taken(entries)
-        if self.scorer and self.clock.calendar.wall_clock:
+        if self.scorer:
             if not self.journal:
                 self._recent += entries
             if (earliest := min(map(itemgetter(0), entries))) < self._day_starts:
@@ -128,7 +89,7 @@ class HomeMonitor(Intake):
         while self._recent and self._recent[0][0] < min(start, oldest - self.scorer.days_needed * DAY):
             self._recent.popleft()
         entries = self.journal.since(start) if self.journal else self._recent
-        scores = self.scorer.scores((entry[:2] for entry in entries), days, self.clock)
+        scores = self.scorer.scores((entry[:2] for entry in entries), days, self.clock, self.table, self.rules)
         self.scores = scores[-len(self.scorer.items) :]
         self._next_day(days.stop)
         changes = [as_change(score, self.clock) for score in scores]
@@ -141,23 +102,7 @@ class HomeMonitor(Intake):
         return self._answers(changes)
 
     def entities(self) -> list[Entity]:
-        """A sensor with no rules is not said to be healthy."""
-        stages: Any = self.window.model if self.window and self.window.latest != UNSTARTED else None
-        found = []
-        for fluent, label in HOME_LABELS.items():
-            state = stages and ("ON" if stages.shown.get(label) else "OFF")
-            if fluent == "away":
-                found.append(Entity("away", state and state.lower(), {}))
-            else:
-                found.append(Entity(f"{fluent} alarm", state, {}, "safety" if fluent == "welfare" else "problem"))
-        for name in self.setup.sensors["sensor"]:
-            health = stages and stages.healths[name]
-            known = health and (health.alarm or (name in self.habits and name not in stages.lost))
-            attributes = {"fault": health.alarm or None, "probability": round(health.faulty, 2)} if known else {}
-            found.append(
-                Entity(f"{name} fault", ("ON" if health.alarm else "OFF") if known else None, attributes, "problem")
-            )
-        return found + (self.scorer.entities(self.scores) if self.scorer else [])
+        return super().entities() + (self.scorer.entities(self.scores) if self.scorer else [])
 
     def _remembered(self) -> dict[str, Any]:
         return super()._remembered() | {"day": self._day, "scores": self.scores, "given": self._given}

@@ -14,7 +14,7 @@ from adl.barthel.knowledge import Knowledge
 from ec.errors import InputError
 from ec.live.clock import Clock
 from ec.live.rows import Change, Entity
-from fault.sensors import Rules, recording
+from fault.sensors import Rules, times
 
 logger = logging.getLogger(__name__)
 
@@ -27,12 +27,13 @@ _EPOCH = date(1970, 1, 1)
 class Scorer:
     """Days are local, and counted from 1970."""
 
-    def __init__(self, sensors: pd.DataFrame, rules: Rules, knowledge: Sequence[str | Path]) -> None:
-        self.sensors, self.rules, self.knowledge = sensors, rules, knowledge
-        self.items = Knowledge(knowledge).items
+    def __init__(self, knowledge: Sequence[str | Path]) -> None:
+        self.knowledge, self.items = knowledge, Knowledge(knowledge).items
         self.days_needed = CONTEXT_DAYS + max(item.window_days for item in self.items.values())
 
-    def scores(self, readings: Iterable[tuple[int, Any]], days: range, clock: Clock) -> list[Score]:
+    def scores(
+        self, readings: Iterable[tuple[int, Any]], days: range, clock: Clock, sensors: pd.DataFrame, rules: Rules
+    ) -> list[Score]:
         """A row for each day and item. With nothing to go on, an item is not assessed."""
         start, end = midnight(days.start - self.days_needed, clock), midnight(days.stop, clock)
         rows = [(time, sensor, str(value)) for time, (sensor, value) in readings if start <= time < end]
@@ -41,7 +42,7 @@ class Scorer:
             log = pd.DataFrame(rows, columns=["time", "sensor", "value"])
             log["time"] = clock.calendar.times(log["time"].to_numpy())
             try:
-                table = barthel(log, self.sensors, rules=self.rules, knowledge=self.knowledge)
+                table = barthel(log, sensors, rules=rules, knowledge=self.knowledge)
                 records = table.astype(object).where(table.notna(), None).to_dict("records")
                 found = {(str(record["period"]), record["item"]): record for record in records}
             except InputError as problem:
@@ -62,11 +63,11 @@ class Scorer:
 
 
 def midnight(day: int, clock: Clock) -> int:
-    return int(recording.Clock(clock.zone).from_local(np.array([day * recording.DAY]))[0])
+    return int(times.Clock(clock.zone).from_local(np.array([day * times.DAY]))[0])
 
 
 def day_of(time: int, clock: Clock) -> int:
-    return (time + clock.offset(time)) // recording.DAY
+    return (time + clock.offset(time)) // times.DAY
 
 
 def as_change(score: Score, clock: Clock) -> Change:

@@ -10,4 +10,5 @@ from .explanation import in_words as in_words
 from .injection import inject as inject
 from .learning import coverage as coverage
 from .learning import learn as learn
+from .live.monitor import SensorMonitor as SensorMonitor
 from .rules import Rules as Rules

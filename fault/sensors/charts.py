@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 
 from fault.sensors.diagnosis import Diagnosis
-from fault.sensors.recording import DAY, NEVER
 from fault.sensors.stages import Findings
+from fault.sensors.times import DAY, NEVER
 
 COLUMNS, WIDTH, ROW_HEIGHT = 300, 760, 18
 HOME = "(whole home)"

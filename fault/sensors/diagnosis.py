@@ -1,6 +1,5 @@
 """`ec faults check`: from a log and rules to alarms."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,14 +14,14 @@ from fault.sensors.home import home_states
 from fault.sensors.learning import learned_from
 from fault.sensors.paper.itemsets import transactions
 from fault.sensors.paper.monitor import flagged
-from fault.sensors.recording import DAY, Recording, episodes
-from fault.sensors.rules import Learned, Rules, coverage_table
+from fault.sensors.recording import Recording, episodes
+from fault.sensors.rules import GivenRules, Learned, Rules, coverage_table
 from fault.sensors.setup import Extra, Setup
 from fault.sensors.stages import Alarm, Findings, home_alarms, run_stages
 from fault.sensors.story import story
+from fault.sensors.times import DAY, NEVER
 
 FIRST_DAYS = 14  # with no rules given, they are learned from this much of the log, or half of it
-GivenRules = Rules | str | os.PathLike[str]
 
 
 @dataclass
@@ -96,8 +95,15 @@ def diagnose(
     log = read_log(log, home=home, tz=tz, strict=strict)
     if not len(log):
         raise InputError("the log has no rows", next(map(Place, log.attrs.get("files", ())), None))
-    logged = set(map(str, log["sensor"].unique()))
-    setup = Setup(_sensors(log, logged, rules, home), rules.own if rules else Program(), knowledge)
+    return diagnose_read(log, rules, _sensors(log, rules, home), knowledge, until)
+
+
+def diagnose_read(
+    log: pd.DataFrame, rules: GivenRules | None, sensors: pd.DataFrame, knowledge: Extra = (), until: object = None
+) -> Diagnosis:
+    """`diagnose` for a log that `read_log` gave, and a table that describes all its sensors."""
+    rules = None if rules is None else Rules.of(rules)
+    setup = Setup(sensors, rules.own if rules else Program(), knowledge)
     if not len(kept := setup.applied(log)):
         raise InputError("every sensor of the log is ignored")
     recordings = {episode: Recording.of(part, until) for episode, part in episodes(kept)}
@@ -106,20 +112,8 @@ def diagnose(
     if rules is None:
         first = next(iter(recordings.values()))
         end = first.start + min(FIRST_DAYS * DAY, (first.end - first.start) // 2)
-        rules = learned_from(first.where(first.time <= end, end), setup)
-    learned = rules.learned(setup.current)
-    known = {sensor[0] for sensor in learned.sensors} | set(learned.habits)
-    setup.warn_of_strangers(known | logged)
-    if known and not known & set(map(setup.current, logged)):
-        place = Place(str(rules.path)) if rules.path else None
-        raise InputError("these rules name none of the log's sensors", place, "are they from another home?")
-
-    # A sensor that has left both the table and the log was taken down on purpose.
-    present = set(setup.sensors["sensor"])
-    for name in known - present:
-        learned.habits.pop(name, None)
-        learned.unchecked[name] = "it is ignored" if name in setup.ignored else "it is not in the sensors table"
-    learned.unchecked |= dict.fromkeys(present - known, "it is new since the rules were learned")
+        rules = learned_from(first.between(-NEVER, end), setup)
+    learned, present = rules.for_home(setup, _logged(log), "the log's"), set(setup.sensors["sensor"])
     found = findings_of(list(recordings.values()), learned, setup)
     for one in found:
         one.alarms = [alarm for alarm in one.alarms if alarm.sensor is None or alarm.sensor in present]
@@ -140,11 +134,15 @@ def check(
     return diagnose(log, rules, home, knowledge=knowledge, tz=tz, until=until, strict=strict).alarms
 
 
-def _sensors(log: pd.DataFrame, logged: set[str], rules: Rules | None, home: Source | None) -> pd.DataFrame:
+def _logged(log: pd.DataFrame) -> set[str]:
+    return set(map(str, log["sensor"].unique()))
+
+
+def _sensors(log: pd.DataFrame, rules: Rules | None, home: Source | None) -> pd.DataFrame:
     """The sensors table: `home`, or else the one in the rules, with a draft for any sensor that is new."""
     if home is not None or rules is None:
         return describe(log, home)
-    if not (new := logged - set(rules.sensors["sensor"])):
+    if not (new := _logged(log) - set(rules.sensors["sensor"])):
         return rules.sensors
     return pd.concat([rules.sensors, read_sensors(draft_sensors(log[log["sensor"].isin(new)]))], ignore_index=True)
 
@@ -158,5 +156,5 @@ def findings_of(recordings: Sequence[Recording], learned: Learned, setup: Setup)
         flags = flagged(baseline, names, transactions(recording, names, baseline.seconds))
         # The paper's method does not tell one fault from another.
         alarms = [Alarm(flag[0], "silent", *flag[1:]) for flag in flags]
-        found.append(Findings(recording, state, alarms=alarms + home_alarms(state, setup)))
+        found.append(Findings(recording, state, setup, alarms=alarms + home_alarms(state, setup)))
     return found

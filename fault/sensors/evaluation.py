@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,9 +16,10 @@ from fault.sensors.diagnosis import findings_of
 from fault.sensors.injection import with_fault
 from fault.sensors.learning import end_to_end_log, learned_from
 from fault.sensors.paper.itemsets import transactions
-from fault.sensors.recording import DAY, HOUR, NEVER, OFF, ON, READING, Clock, Recording, as_spans, within
+from fault.sensors.recording import OFF, ON, READING, Recording
 from fault.sensors.setup import Extra, Setup
 from fault.sensors.stages import Alarm
+from fault.sensors.times import DAY, HOUR, NEVER, Clock, as_spans, within
 
 logger = logging.getLogger(__name__)
 
@@ -160,8 +162,9 @@ def _trials(
 ) -> Iterator[Trial]:
     """As in the paper, a fault begins where the sensor would have fired. A moved one goes where one of its kind is."""
     kinds = dict(zip(setup.sensors["sensor"], setup.sensors["kind"], strict=True))
+    firing = set(healthy.that_said(ON))
     for sensor in regular:
-        others = [other for other in regular if other != sensor and len(healthy.when(other, ON))]
+        others = [other for other in regular if other != sensor and other in firing]
         places = [other for other in others if kinds.get(other) == kinds.get(sensor)] or others
         firings = healthy.when(sensor, ON)
         offsets = healthy.start + (healthy.end - healthy.start) * np.arange(starts) // (2 * starts)
@@ -176,7 +179,7 @@ def _trials(
 
 def _broken(part: pd.DataFrame, trial: Trial, end: int, random: np.random.Generator) -> Recording:
     log = with_fault(part, trial.sensor, EXPERIMENTS[trial.fault], trial.start, trial.end, trial.to, random=random)
-    return Recording.of(log).where(slice(None), end)
+    return replace(Recording.of(log), end=end)
 
 
 def _windows(recording: Recording) -> np.ndarray:

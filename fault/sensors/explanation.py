@@ -6,10 +6,11 @@ import pandas as pd
 
 from ec.errors import InputError
 from fault.sensors.diagnosis import Diagnosis
+from fault.sensors.health import hindsight
 from fault.sensors.model import Habits
-from fault.sensors.recording import NEVER
-from fault.sensors.stages import Alarm, Findings, hindsight, start_of_case
+from fault.sensors.stages import Alarm, Findings
 from fault.sensors.story import WORTH_MENTION, absence, broken_rules, story
+from fault.sensors.times import NEVER
 
 COLUMNS = ["sensor", "fault", "probability", "onset", "cleared", "story", "rule", "file", "line", "broken", "times"]
 
@@ -52,7 +53,11 @@ def _hypotheses(diagnosis: Diagnosis, one: Findings, sensor: str | None) -> Iter
         for name, course in one.courses.items()
         if len(course.faulty) and (name == sensor or (sensor is None and course.faulty[-1] >= WORTH_MENTION))
     }
-    cases = [(c, start_of_case(c, len(c.faulty) - 1, diagnosis.setup), len(c.faulty)) for c in courses.values()]
+    cases = []
+    for course in courses.values():
+        last = len(course.faulty) - 1
+        open_since = [first for first, after in course.alarms(diagnosis.setup).tolist() if after > last]
+        cases.append((course, min([last, *open_since]), last))
     for name, verdict in zip(courses, hindsight(diagnosis.setup, one.recording.clock, cases), strict=True):
         for fault, (probability, onset) in verdict.items():
             if sensor is not None or (fault != "ok" and probability >= WORTH_MENTION):

@@ -6,17 +6,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-import ec
-from fault.sensors.recording import MINUTE, NEVER, OFF, ON, SECOND, Recording, as_spans, firsts, within
+from ec.inference import answer
+from ec.problem import pose
+from fault.sensors import household
+from fault.sensors.household import Household
+from fault.sensors.recording import Recording
 from fault.sensors.setup import Setup
+from fault.sensors.times import as_spans, merged, spans_where, within
 
-EVENTS = ["begin", "door", "stir(by_door)", "stir(inside)", "life", "seated", "unseated", "leave", "return"]
-EVENTS += ["unreachable(Share)", "now"]  # `now` only lets time run to the end
-STIR_GRAIN, LIFE_GRAIN = 10 * SECOND, MINUTE  # only the first such event in this time is passed on
+EVENTS = [*household.EVENTS, "begin", "leave", "return", "now"]  # `now` only lets time run to the end
 
 
 class HomeState(NamedTuple):
-    """Spans, as rows of start and end. One that is still open ends at NEVER."""
+    """The spans in which each of these fluents holds. One that is still open ends at NEVER."""
 
     out: np.ndarray
     away: np.ndarray
@@ -36,11 +38,7 @@ class HomeState(NamedTuple):
         return merged(np.concatenate([self.out[lasted], self.told_away]))
 
 
-def merged(spans: np.ndarray) -> np.ndarray:
-    spans = spans[np.argsort(spans[:, 0])]
-    ends = np.maximum.accumulate(spans[:, 1])
-    apart = np.flatnonzero(spans[1:, 0] > ends[:-1])
-    return np.column_stack([spans[np.append(0, apart + 1), 0], ends[np.append(apart, -1)]]) if len(spans) else spans
+QUERIES = [f"holdsAt({fluent}, T)" for fluent in HomeState._fields]
 
 
 def home_states(
@@ -48,69 +46,46 @@ def home_states(
 ) -> list[HomeState]:
     """The state of each recording. A sensor's firings in its `unreliable` spans are left out."""
     clock = recordings[0].clock
-    roles = {role: setup.those(role) for role in ("exit_door", "rest_place", "shows_life")}
-    parts = [
-        _events(recording, setup, roles, unreliable[episode] if unreliable else {}).assign(episode=episode)
-        for episode, recording in enumerate(recordings)
-    ]
-    events = pd.concat(parts, ignore_index=True)
-    events = events.assign(
-        time=clock.stamps(events["time"].to_numpy()), event=pd.Categorical.from_codes(events["event"], EVENTS)
-    )
-    queries = [f"holdsAt({fluent}, T)" for fluent in HomeState._fields]
-    rows = ec.run(setup.program, events, queries=queries, mode="filter")
-    rows = rows.assign(time=clock.micros(rows["time"]), holds=rows["probability"] >= 0.5)
-    spans = {}
-    for key, group in rows.groupby(["episode", "fluent"]):
-        edges = np.flatnonzero(np.diff(group["holds"], prepend=False, append=False))
-        spans[key] = as_spans(np.append(group["time"], NEVER)[edges])
+    parts = [_events(each, setup, unreliable[number] if unreliable else {}) for number, each in enumerate(recordings)]
+    episode = pd.Categorical(range(len(parts))).repeat([len(part[0]) for part in parts])
+    time, event, share = map(np.concatenate, zip(*parts, strict=True)) if len(parts) > 1 else parts[0]
+    columns = {"time": clock.stamps(time), "event": pd.Categorical.from_codes(event, EVENTS), "Share": share}
+    events = pd.DataFrame({"episode": episode, **columns}, copy=False)
+    rows = answer(pose(setup.program, [events], QUERIES), "filter")
+    spans = {
+        key: spans_where(group["probability"].to_numpy() >= 0.5, clock.micros(group["time"]))
+        for key, group in rows.groupby(["episode", "fluent"])
+    }
     return [
-        HomeState(*(spans.get((episode, fluent), as_spans([])) for fluent in HomeState._fields))
-        for episode in range(len(recordings))
+        HomeState(*(spans.get((number, fluent), as_spans([])) for fluent in HomeState._fields))
+        for number in range(len(recordings))
     ]
+
+
+def announcements(told_away: np.ndarray, start: int) -> list[tuple[int, str]]:
+    """The events that no row brings, in order, for a recording that starts then."""
+    away = merged(told_away)
+    times = np.maximum(away[away[:, 1] > start], start).ravel().tolist()
+    return [(start, "begin"), *zip(times, ("leave", "return") * len(away), strict=False)]
 
 
 def _events(
-    recording: Recording, setup: Setup, roles: dict[str, set[str]], unreliable: Mapping[str, np.ndarray]
-) -> pd.DataFrame:
-    believed = recording.says <= ON
+    recording: Recording, setup: Setup, unreliable: Mapping[str, np.ndarray]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The time of each event, its position in EVENTS, and its Share."""
+    doubted = np.zeros(len(recording.time), bool)
     for name, spans in unreliable.items():
         rows = recording.rows(name)
-        believed[rows[within(recording.time[rows], spans)]] = False
-    door = believed & recording.among(roles["exit_door"])
-    rising = recording.among(roles["rest_place"]) & (recording.says == OFF)
-    stir = believed & ~door & recording.among(roles["shows_life"]) & ((recording.says == ON) | rising)
+        doubted[rows] = within(recording.time[rows], spans)
+    home = Household(recording.names, setup)
+    bits, lost = home.events(recording.time, recording.sensor, recording.says, doubted)
+    rows = np.flatnonzero(bits)
+    found = np.flatnonzero(np.unpackbits(bits[rows], bitorder="little").view(bool))
+    rows, event = rows[found >> 3], found.astype(np.int8) & 7
 
-    rooms = dict(zip(setup.sensors["sensor"], setup.sensors["room"], strict=True))
-    by_door = {rooms.get(name) for name in roles["exit_door"]}
-    inside = recording.among({name for name, room in rooms.items() if room not in {*by_door, "unknown"}})
-    inside &= "unknown" not in by_door
-    doors = recording.time[door]
-    found = {"begin": np.array([recording.start]), "now": np.array([recording.end]), "door": doors}
-    for where, rows in (("stir(inside)", stir & inside), ("stir(by_door)", stir & ~inside)):
-        times = recording.time[rows]
-        found[where] = times[firsts(times // STIR_GRAIN) | firsts(np.searchsorted(doors, times))]
-
-    times, sensors = recording.time[stir | door], recording.sensor[stir | door]
-    paired = firsts(sensors) & (np.diff(times, prepend=-NEVER) <= setup.time("paired_within"))
-    life = times if len(roles["shows_life"] | roles["exit_door"]) == 1 else times[paired]
-    found["life"] = life[firsts(life // LIFE_GRAIN)]
-
-    seats = [name for name in roles["rest_place"] if len(recording.when(name, OFF, ON))]
-    seated = merged(np.concatenate([as_spans([]), *(np.column_stack(recording.spells(name)) for name in seats)]))
-    seated = seated[seated[:, 1] > seated[:, 0]]
-    away = merged(setup.told_away(recording.clock))
-    away = np.maximum(away[away[:, 1] > recording.start], recording.start)
-    found |= {"seated": seated[:, 0], "unseated": seated[:, 1], "leave": away[:, 0], "return": away[:, 1]}
-
-    lost = np.concatenate([as_spans([]), *map(recording.lost, recording.names)])
-    changes = found["unreachable(Share)"] = np.unique(lost)
-    count = np.searchsorted(np.sort(lost[:, 0]), changes, "right") - np.searchsorted(
-        np.sort(lost[:, 1]), changes, "right"
-    )
-    time = np.concatenate(list(found.values()))
-    event = np.repeat([EVENTS.index(event) for event in found], [len(times) for times in found.values()])
-    share = np.append(np.zeros(len(time) - len(changes)), count / max(len(setup.sensors), 2))
-    order = np.argsort(time, kind="stable")
-    order = order[time[order] <= recording.end]
-    return pd.DataFrame({"time": time[order], "event": event[order], "Share": share[order]})
+    told = [*announcements(setup.told_away(recording.clock), recording.start), (recording.end, "now")]
+    times, events = zip(*((time, EVENTS.index(name)) for time, name in told if time <= recording.end), strict=True)
+    time = recording.time[rows]
+    places = np.searchsorted(time, times)
+    share = np.insert(lost[rows], places, 0) / home.size
+    return np.insert(time, places, times), np.insert(event, places, events), share

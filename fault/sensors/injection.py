@@ -5,7 +5,8 @@ import pandas as pd
 
 from ec.errors import InputError
 from ec.readers import Source, as_written, read_log
-from fault.sensors.recording import HOUR, NEVER, SECOND, Clock, episodes
+from fault.sensors.recording import episodes
+from fault.sensors.times import HOUR, NEVER, SECOND, Clock
 
 FAULTS = ("silent", "stuck", "moved", "spurious")
 FALSE_FIRING = 3 * SECOND

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,12 +10,14 @@ import pandas as pd
 from ec.errors import InputError, Place
 from ec.readers import Source, describe, read_log
 from ec.syntax.program import Program
+from fault.sensors.evidence.recorded import Episode
 from fault.sensors.home import home_states
 from fault.sensors.mining import mine
 from fault.sensors.paper import search as paper
-from fault.sensors.recording import DAY, SECOND, Recording, episodes
+from fault.sensors.recording import Recording, episodes
 from fault.sensors.rules import FORMAT, OWN_FACTS, Rules, association_line, habit_lines, sensor_lines
 from fault.sensors.setup import EXPERT_FACTS, Extra, Setup
+from fault.sensors.times import DAY, SECOND
 
 logger = logging.getLogger(__name__)
 
@@ -93,7 +96,7 @@ def end_to_end_log(log: pd.DataFrame) -> pd.DataFrame:
 
 def _training(log: pd.DataFrame, until: object = None) -> Recording:
     recording = Recording.of(end_to_end_log(log), until)
-    return recording.where(slice(None), int(recording.time[-1])) if len(recording.time) else recording
+    return replace(recording, end=int(recording.time[-1])) if len(recording.time) else recording
 
 
 def learned_from(
@@ -109,8 +112,7 @@ def learned_from(
     if method == "paper":
         lines, unchecked, search = _paper_lines(recording, setup, parameters)
     else:
-        state = home_states([recording], setup)[0]
-        habits, unchecked = mine(recording, setup, state.dark, state.empty)
+        habits, unchecked = mine(Episode(recording, home_states([recording], setup)[0], setup))
         lines = [LEGEND, *("\n" + "\n".join(habit_lines(name, own)) for name, own in habits.items())]
     period = f"{recording.clock.words(recording.start)} to {recording.clock.words(recording.end)}"
     title = f"% Sensor rules, learned from {period}. Edit or delete any line.\nrules_format({FORMAT}).\n"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ec.errors import Place
 
+RELIABLE = 0.2  # if a healthy sensor strays less than this, its stray firings are not believed
 Trigger = tuple[str, ...]  # ("on", A), ("off", A) or ("then", A, B)
 
 
@@ -69,6 +70,10 @@ class Company(NamedTuple):
     def strays(self) -> float:
         return max(self.worst, (self.chances - self.met + 1) / (self.chances + 2))
 
+    @property
+    def reliable(self) -> bool:
+        return self.strays < RELIABLE
+
 
 class Busy(NamedTuple):
     """The longest that the sensor kept firing without a break of 90 minutes."""
@@ -100,8 +105,13 @@ class Habits:
     trust: Trust = field(default_factory=Trust)
 
     @property
+    def expectations(self) -> list[Follows | Daily]:
+        """The rules that give it chances to fire."""
+        return [*self.follows, *self.daily]
+
+    @property
     def rules(self) -> list[Rule]:
-        return [*self.follows, *self.daily, *filter(None, [self.rate, self.duration, self.company, self.busy])]
+        return [*self.expectations, *filter(None, [self.rate, self.duration, self.company, self.busy])]
 
     @property
     def witnesses(self) -> list[str]:

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from fault.sensors.conduct import Conduct, separate
+from fault.sensors.evidence.recorded import occurrences
 from fault.sensors.model import Habits, Rate
-from fault.sensors.recording import DAY, HOUR, NEVER, ON, READING, latest
-from fault.sensors.scene import Conduct, Scene, separate
+from fault.sensors.recording import OFF, ON, READING
 from fault.sensors.stages import Alarm, Findings
+from fault.sensors.times import DAY, HOUR, NEVER, latest
 
 LEAST_FIRINGS = 3
 LEAST_LIKENESS = 0.6
@@ -19,27 +21,29 @@ def successor(findings: Findings, all_habits: Mapping[str, Habits], alarm: Alarm
     if alarm.fault not in ("silent", "stuck") or alarm.cleared != NEVER or not habits.rate:
         return None
     stopped = int(latest(recording.when(str(alarm.sensor), ON, READING), np.array(alarm.raised), recording.start))
-    scene, likeness = None, {}
+    likeness = {}
     for name in sorted(set(recording.names) - set(all_habits)):
         firings = recording.when(name, ON, READING)
         if len(firings) >= LEAST_FIRINGS and -HOUR <= firings[0] - stopped <= habits.rate.clock + DAY:
-            scene = scene or Scene(recording, {}, {}, findings.home.dark, findings.home.empty)
-            likeness[name] = _likeness(scene, name, habits, habits.rate)
+            met, expected = _keeps_rules(findings, name, firings[0], habits)
+            enough = expected >= LEAST_FIRINGS
+            likeness[name] = met / expected if enough else _keeps_pace(firings, recording.end, habits.rate)
     best = max(likeness, key=likeness.__getitem__, default=None)
     return best if best and likeness[best] >= LEAST_LIKENESS else None
 
 
-def _likeness(scene: Scene, name: str, habits: Habits, rate: Rate) -> float:
-    """How well a sensor keeps another's rules or, if these had too few chances, its pace."""
-    conduct, firings = Conduct(scene.recording, name, False), scene.recording.when(name, ON, READING)
-    met, expected = 0, 0.0
-    for rule in habits.follows:
-        began, ended = scene.trigger(rule.trigger)
-        since = began >= firings[0]
-        met += conduct.judge(began[since] - rule.window, ended[since] + rule.window)[1].sum()
-        expected += since.sum() * rule.met / max(rule.chances, 1)
-    if expected >= LEAST_FIRINGS:
-        return met / expected
-    days = max((scene.recording.end - firings[0]) / DAY, 1)
-    paces = len(separate(firings)) / days, rate.firings / max(rate.days, 1)
+def _keeps_rules(findings: Findings, name: str, since: int, habits: Habits) -> tuple[int, float]:
+    """How often a sensor has met another's follows rules, and how often that one would have."""
+    changes = findings.recording.when(name, OFF, ON, READING)
+    conduct, met, expected = Conduct(changes, changes), 0, 0.0
+    windows = np.array([rule.window for rule in habits.follows], int)
+    shares = np.array([rule.met / max(rule.chances, 1) for rule in habits.follows])
+    for rule, began, ended in occurrences(findings.episode, {}, [rule.trigger for rule in habits.follows]):
+        met += conduct.judge(began - windows[rule], ended + windows[rule])[1][began >= since].sum()
+        expected += shares[rule][began >= since].sum()
+    return met, expected
+
+
+def _keeps_pace(firings: np.ndarray, end: int, rate: Rate) -> float:
+    paces = len(separate(firings)) / max((end - firings[0]) / DAY, 1), rate.firings / max(rate.days, 1)
     return min(paces) / max(paces)

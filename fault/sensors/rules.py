@@ -18,8 +18,8 @@ from ec.syntax.program import Program, read_source
 from ec.syntax.terms import NIL, Term, indicator, is_number, list_items, quote, show
 from fault.sensors.model import Busy, Company, Daily, Duration, Follows, Habits, Rate, Trust
 from fault.sensors.paper.monitor import Association, Baseline
-from fault.sensors.recording import DAY, HOUR, MINUTE, SECOND
-from fault.sensors.setup import name_of
+from fault.sensors.setup import Setup, name_of
+from fault.sensors.times import DAY, HOUR, MINUTE, SECOND
 
 FORMAT = 1
 # Each learned predicate, and how to write it.
@@ -63,7 +63,7 @@ class Rules:
     curves: pd.DataFrame | None = field(default=None, repr=False, compare=False)
 
     @classmethod
-    def of(cls, given: "Rules | str | os.PathLike[str]") -> "Rules":
+    def of(cls, given: "GivenRules") -> "Rules":
         return given if isinstance(given, Rules) else cls(read_source(Path(given)).text, Path(given))
 
     def save(self, path: str | os.PathLike[str]) -> "Rules":
@@ -92,6 +92,24 @@ class Rules:
         directives = [line + "\n" for line in self.text[:mark].splitlines() if line.startswith(":-")]
         return self.text[mark + len(OWN_FACTS) :].strip("\r\n") + "\n" + "".join([*directives, *above])
 
+    @property
+    def place(self) -> Place | None:
+        return Place(str(self.path)) if self.path else None
+
+    def for_home(self, setup: Setup, heard: set[str], whose: str) -> Learned:
+        """The learned facts that bear on the sensors of a setup. Some of those `heard` must be among them."""
+        learned = self.learned(setup.current)
+        known = {sensor[0] for sensor in learned.sensors} | set(learned.habits)
+        setup.warn_of_strangers(known | heard)
+        if known and not known & set(map(setup.current, heard)):
+            raise InputError(f"these rules name none of {whose} sensors", self.place, "are they from another home?")
+        present = set(setup.sensors["sensor"])
+        for name in known - present:  # it was taken down on purpose
+            learned.habits.pop(name, None)
+            learned.unchecked[name] = "it is ignored" if name in setup.ignored else "it is not in the sensors table"
+        learned.unchecked |= dict.fromkeys(present - known, "it is new since the rules were learned")
+        return learned
+
     def learned(self, current: Callable[[str], str] = str) -> Learned:
         """The learned facts, with each sensor under its `current` name."""
         found = Learned()
@@ -104,8 +122,7 @@ class Rules:
                 name = indicator(clause.heads[0])[0]
                 raise InputError(f"cannot use this rule: {problem}", clause.place(), f"write {LEARNED[name]}") from None
         if not found.versioned:
-            place = Place(str(self.path)) if self.path else None
-            raise InputError("this is not a file of sensor rules", place, "make one with `ec faults learn`")
+            raise InputError("this is not a file of sensor rules", self.place, "make one with `ec faults learn`")
         for name, habits in found.habits.items():
             habits.company = habits.company and habits.company._replace(mainstay=found.mainstays.get(name))
         if found.baseline:
@@ -121,6 +138,9 @@ class Rules:
     @property
     def coverage(self) -> pd.DataFrame:
         return coverage_table(self.learned())
+
+
+GivenRules = Rules | str | os.PathLike[str]
 
 
 def coverage_table(learned: Learned) -> pd.DataFrame:

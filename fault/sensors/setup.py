@@ -13,7 +13,7 @@ from ec.errors import InputError, Place, describe
 from ec.readers import sensor_facts
 from ec.syntax.program import Program
 from ec.syntax.terms import Term, indicator, is_number, show
-from fault.sensors.recording import DAY, SECOND, Clock, Recording, as_spans
+from fault.sensors.times import DAY, SECOND, Clock, as_spans
 
 logger = logging.getLogger(__name__)
 
@@ -121,10 +121,13 @@ class Setup:
                     message = f"there is no sensor {show(fact[0])}, so this fact does nothing"
                     logger.warning(describe("warning", message, self.place(predicate, *fact)))
 
-    def replacements(self, name: str, recording: Recording) -> np.ndarray:
-        facts = [fact for fact in self._facts["replaced"] if self.current(name_of(fact[0])) == name]
-        times = sorted(recording.clock.moment(_text(fact[1]), self.place("replaced", *fact)) for fact in facts)
-        return np.array([time for time in times if recording.start <= time <= recording.end], np.int64)
+    def replacements(self, clock: Clock) -> dict[str, list[int]]:
+        """When each sensor was replaced."""
+        times: dict[str, list[int]] = {}
+        for name, when in self._facts["replaced"]:
+            time = clock.moment(_text(when), self.place("replaced", name, when))
+            times.setdefault(self.current(name_of(name)), []).append(time)
+        return times
 
     def told_away(self, clock: Clock) -> np.ndarray:
         """The spans that an expert gave. A last day given with no time is included whole."""

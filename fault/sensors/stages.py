@@ -1,40 +1,22 @@
-"""Running the stages: the home's state, then sensor_health.pl for each sensor, with suspects muted as witnesses."""
+"""The stages on recordings: the home's state, then each sensor's health, with suspects muted as witnesses."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-import ec
-from fault.sensors.evidence import WHAT, Checks, Watch, hours_between
+from fault.sensors.evidence.recorded import Episode, Spans, checks_of
+from fault.sensors.health import Course, courses, hindsight
 from fault.sensors.home import HomeState, home_states
 from fault.sensors.model import Habits
-from fault.sensors.recording import NEVER, OFF, ON, Clock, Recording, as_spans, within
-from fault.sensors.scene import Scene
+from fault.sensors.recording import OFF, ON, UNAVAILABLE, Recording
 from fault.sensors.setup import Setup
+from fault.sensors.times import as_spans, within
 
 ROUNDS = 3  # of muting suspects and judging the rest again
-LOOK_BACK = 3000  # checks before an alarm in which its onset is sought
-CHECKS_AT_ONCE = 1_000_000
-
-
-class Course(NamedTuple):
-    """The evidence on one sensor, and the probability of any fault after each check, from the past alone."""
-
-    checks: Checks
-    hours: np.ndarray
-    faulty: np.ndarray
-
-    def stretches(self, above: float, below: float) -> np.ndarray:
-        """Rows of the check at which the probability reached `above`, and the one at which it next fell `below`."""
-        decisive = np.flatnonzero((self.faulty >= above) | (self.faulty < min(below, above)))
-        edges = np.flatnonzero(np.diff(self.faulty[decisive] >= above, prepend=False, append=False))
-        return as_spans(np.append(decisive, len(self.faulty))[edges])
-
-    def times(self, rows: np.ndarray) -> np.ndarray:
-        return np.append(self.checks.time, NEVER)[rows]
+MISLEADING = ("spurious", "moved")  # such a sensor must not pass for a sign of life
+HEIGHT = 1e-3  # an alarm is at its height while its probability is this near its greatest
 
 
 class Alarm(NamedTuple):
@@ -52,26 +34,26 @@ class Findings:
 
     recording: Recording
     home: HomeState
+    setup: Setup
     courses: dict[str, Course] = field(default_factory=dict)
-    muted: dict[str, np.ndarray] = field(default_factory=dict)
-    strays: dict[str, np.ndarray] = field(default_factory=dict)  # firings in strange company
+    muted: Spans = field(default_factory=dict)
+    strays: Spans = field(default_factory=dict)  # the times of each sensor's firings in strange company
     alarms: list[Alarm] = field(default_factory=list)
+
+    @property
+    def episode(self) -> Episode:
+        return Episode(self.recording, self.home, self.setup)
 
 
 def run_stages(recordings: Sequence[Recording], habits: Mapping[str, Habits], setup: Setup) -> list[Findings]:
-    found = [Findings(*pair) for pair in zip(recordings, home_states(recordings, setup), strict=True)]
+    found = [Findings(*pair, setup) for pair in zip(recordings, home_states(recordings, setup), strict=True)]
     unsettled = found
     for _ in range(ROUNDS):
         _judge(unsettled, habits, setup)
-        unsettled = [one for one in unsettled if _mute_suspects(one, habits, setup)]
+        if not (unsettled := [one for one in unsettled if _mute_suspects(one, habits)]):
+            break
     _raise_alarms(found, setup)
-
-    # A spurious sensor must not pass for a sign of life.
-    spurious = [(one, spans) for one in found if (spans := _spurious_spans(one))]
-    if spurious:
-        states = home_states([one.recording for one, _ in spurious], setup, [spans for _, spans in spurious])
-        for (one, _), state in zip(spurious, states, strict=True):
-            one.home = state
+    _disregard_misleading(found, setup)
     for one in found:
         one.alarms += home_alarms(one.home, setup)
     return found
@@ -86,128 +68,74 @@ def home_alarms(home: HomeState, setup: Setup) -> list[Alarm]:
 
 
 def _judge(found: list[Findings], habits: Mapping[str, Habits], setup: Setup) -> None:
-    """Compile each sensor's evidence, and filter whatever has changed since the last round."""
-    batch: list[tuple[Findings, str, Checks, np.ndarray]] = []
-
-    def flush() -> None:
-        streams = [(checks, hours) for _, _, checks, hours in batch]
-        answers = ask(setup, batch[0][0].recording.clock, streams, "faulty", "filter")
-        for (one, name, checks, hours), answer in zip(batch, answers, strict=True):
-            one.courses[name] = Course(checks, hours, answer.get("faulty=true", np.zeros(len(hours))))
-        batch.clear()
-
+    """Compile each sensor's evidence, and run whatever has changed since the last round."""
+    changed, streams = [], []
     for one in found:
-        scene = Scene(one.recording, habits, one.muted, one.home.dark, one.home.empty)
-        for name in sorted({*habits, *one.recording.names}):
-            if name in habits and (company := habits[name].company):
-                firings, _, stray = scene.company(name, company)
-                one.strays[name] = firings[stray]
-            if name not in habits and not len(one.recording.lost(name)):
-                continue
-            checks = Watch(scene, name, habits.get(name, Habits()), setup).checks()
-            if name not in one.courses or not all(map(np.array_equal, checks, one.courses[name].checks)):
-                batch.append((one, name, checks, hours_between(checks, one.recording.start)))
-        if sum(len(hours) for *_, hours in batch) > CHECKS_AT_ONCE:
-            flush()
-    if batch:
-        flush()
+        checks, one.strays = checks_of(one.episode, habits, one.muted)
+        for name in sorted({*habits, *one.recording.that_said(UNAVAILABLE)}):
+            if name not in one.courses or not all(map(np.array_equal, checks[name], one.courses[name].checks)):
+                changed.append((one, name))
+                streams.append((checks[name], one.recording.start))
+    for (one, name), course in zip(changed, courses(setup, found[0].recording.clock, streams), strict=True):
+        one.courses[name] = course
 
 
-def ask(
-    setup: Setup, clock: Clock, streams: Sequence[tuple[Checks, np.ndarray]], fluent: str, mode: str
-) -> list[dict[str, np.ndarray]]:
-    """For each stream of checks, the probability of each value of a fluent after each check."""
-    sizes = [len(hours) for _, hours in streams]
-    if not sum(sizes):
-        return [{} for _ in streams]
-    # Checks that share a stamp are set a microsecond apart, since each is a step of its own.
-    times = [
-        np.maximum.accumulate(one.time - np.arange(len(one.time))) + np.arange(len(one.time)) for one, _ in streams
-    ]
-    what = np.concatenate([checks.what for checks, _ in streams])
-    events = pd.DataFrame(
-        {
-            "episode": np.repeat(np.arange(len(streams)), sizes),
-            "time": clock.stamps(np.concatenate(times)),
-            "event": pd.Categorical.from_codes(what, [f"check({word}, Hours, P)" for word in WHAT]),
-            "Hours": np.concatenate([hours for _, hours in streams]),
-            "P": np.concatenate([checks.p for checks, _ in streams]),
-        },
-        copy=False,
-    )
-    answers = ec.prepare(setup.program, events, queries=[f"holdsAt({fluent}, T)"], mode=mode).columns(events)
-    parts = {name: np.split(column.to_numpy(), np.cumsum(sizes)) for name, column in answers.items()}
-    return [{name: columns[number] for name, columns in parts.items()} for number in range(len(streams))]
-
-
-def _mute_suspects(one: Findings, habits: Mapping[str, Habits], setup: Setup) -> bool:
+def _mute_suspects(one: Findings, habits: Mapping[str, Habits]) -> bool:
     """Mute each suspect, but not while a witness of its own was newly suspected first. Say whether that matters."""
     suspicions = []
     for name, course in one.courses.items():
-        spans = course.times(course.stretches(setup.setting("suspect_above"), setup.setting("clear_below")))
+        spans = course.times(course.stretches(one.setup.setting("suspect_above"), one.setup.setting("clear_below")))
         known = within(spans[:, 0], one.muted.get(name, as_spans([])))
         suspicions += [(start, end, name, old) for (start, end), old in zip(spans.tolist(), known, strict=True)]
-    muted: set[tuple[str, int, int]] = set()
-    fresh: list[tuple[str, int]] = []
+    muted: dict[str, set[tuple[int, int]]] = {}
+    fresh: dict[str, int] = {}  # until when each sensor is newly muted
     for start, end, name, old in sorted(suspicions):
         witnesses = habits[name].witnesses if name in habits and not old else []
-        start = max([start, *(until for other, until in fresh if other in witnesses)])
+        start = max([start, *(fresh[other] for other in witnesses if other in fresh)])
         if start < end:
-            muted.add((name, start, end))
-            fresh += [] if old else [(name, end)]
-    before = {(name, *span) for name, spans in one.muted.items() for span in spans.tolist()}
-    one.muted = {name: as_spans(sorted(span[1:] for span in muted if span[0] == name)) for name, *_ in muted}
-
-    def matters(name: str, *span: int) -> bool:
-        """A silent sensor is no witness anyway, but others may have strayed for want of its company."""
-        strays = [one.strays[other] for other, own in habits.items() if own.company and name in own.company.companions]
-        return any(within(times, as_spans(span)).any() for times in (one.recording.when(name, OFF, ON), *strays))
-
-    return bool(before - muted) or any(matters(*span) for span in muted - before)
+            muted.setdefault(name, set()).add((start, end))
+            fresh |= {} if old else {name: end}
+    before = {name: set(map(tuple, spans.tolist())) for name, spans in one.muted.items()}
+    one.muted = {name: as_spans(sorted(spans)) for name, spans in muted.items()}
+    if any(spans - muted.get(name, set()) for name, spans in before.items()):
+        return True
+    added = {name: as_spans(sorted(spans - before.get(name, set()))) for name, spans in muted.items()}
+    return any(len(spans) and _matters(one, habits, name, spans) for name, spans in added.items())
 
 
-def hindsight(
-    setup: Setup, clock: Clock, cases: Sequence[tuple[Course, int, int]]
-) -> list[dict[str, tuple[float, int]]]:
-    """For the checks of each course from one row up to another: each health's probability at the end, and its onset."""
-    cases = [(course, max(first, 0), after) for course, first, after in cases]
-    streams = [(course.checks.take(slice(first, after)), course.hours[first:after]) for course, first, after in cases]
-    verdicts = []
-    for (course, first, _), answer in zip(cases, ask(setup, clock, streams, "health=Health", "smooth"), strict=True):
-        verdict = {}
-        for name, probability in answer.items():
-            if not name.startswith("health="):  # a query in a user's file
-                continue
-            # It began after the last check at which it was less than half as probable as it is at the end.
-            before = first + np.flatnonzero(np.append(True, probability < probability[-1] / 2))[-1] - 1
-            verdict[name.removeprefix("health=")] = float(probability[-1]), int(course.checks.time[max(before, 0)])
-        verdicts.append(verdict)
-    return verdicts
-
-
-def start_of_case(course: Course, row: int, setup: Setup) -> int:
-    """The row from which to look into the trouble at `row`: well before any alarm that is open then."""
-    troubled = course.stretches(setup.setting("alarm_above"), setup.setting("clear_below"))
-    return min([row, *troubled[troubled[:, 1] > row, 0].tolist()]) - LOOK_BACK
+def _matters(one: Findings, habits: Mapping[str, Habits], name: str, muted: np.ndarray) -> bool:
+    """A silent sensor is no witness anyway, but others may have strayed for want of its company."""
+    strays = [one.strays[other] for other, own in habits.items() if own.company and name in own.company.companions]
+    return any(np.diff(np.searchsorted(times, muted)).any() for times in (one.recording.when(name, OFF, ON), *strays))
 
 
 def _raise_alarms(found: list[Findings], setup: Setup) -> None:
+    """Each is judged at its height, before the checks that clear it."""
     raised, cases = [], []
     for one in found:
         for name, course in one.courses.items():
-            for first, after in course.stretches(setup.setting("alarm_above"), setup.setting("clear_below")):
-                # Judge it at its height, before the checks that clear it.
-                peak = course.faulty[first:after]
-                last = first + np.flatnonzero(peak >= peak.max() - 1e-3)[-1]
-                raised.append((one, name, course.times(np.array([first, after])).tolist()))
-                cases.append((course, start_of_case(course, first, setup), last + 1))
-    for (one, name, times), verdict in zip(raised, hindsight(setup, found[0].recording.clock, cases), strict=True):
-        fault = max(verdict.keys() - {"ok"}, key=lambda health: (verdict[health][0], health))
+            rows = course.alarms(setup)
+            for (first, after), (start, cleared) in zip(rows.tolist(), course.times(rows).tolist(), strict=True):
+                faulty = course.faulty[first:after]
+                raised.append((one, name, start, cleared))
+                cases.append((course, first, first + np.flatnonzero(faulty >= faulty.max() - HEIGHT)[-1]))
+    verdicts = hindsight(setup, found[0].recording.clock, cases)
+    for (one, name, start, cleared), verdict in zip(raised, verdicts, strict=True):
+        fault = max(verdict.keys() - {"ok"}, key=lambda health: (verdict[health].probability, health))
         probability, onset = verdict[fault]
-        onset = max([onset, *(earlier.cleared for earlier in one.alarms if earlier.sensor == name)])
-        one.alarms.append(Alarm(name, fault, min(onset, times[0]), times[0], times[1], probability))
+        if one.alarms and one.alarms[-1].sensor == name:
+            onset = max(onset, one.alarms[-1].cleared)
+        one.alarms.append(Alarm(name, fault, min(onset, start), start, cleared, probability))
 
 
-def _spurious_spans(one: Findings) -> dict[str, np.ndarray]:
-    names = {alarm.sensor for alarm in one.alarms if alarm.sensor and alarm.fault in ("spurious", "moved")}
-    return {name: one.muted[name] for name in names if name in one.muted}
+def _disregard_misleading(found: list[Findings], setup: Setup) -> None:
+    """Work out the home's state again, without the firings of a sensor that fires by itself."""
+    misled, unreliable = [], []
+    for one in found:
+        names = {alarm.sensor for alarm in one.alarms if alarm.fault in MISLEADING}
+        if spans := {name: spans for name, spans in one.muted.items() if name in names}:
+            misled.append(one)
+            unreliable.append(spans)
+    if misled:
+        for one, state in zip(misled, home_states([one.recording for one in misled], setup, unreliable), strict=True):
+            one.home = state

@@ -7,13 +7,16 @@ import numpy as np
 import pandas as pd
 
 from ec.syntax.terms import quote
-from fault.sensors.evidence import ALONE, HELD, IDLE, MISSED, NO_RULE, RESTLESS, STRAY, UNAVAILABLE, USUAL, Checks
+from fault.sensors.conduct import separate
+from fault.sensors.evidence.recorded import Checks
+from fault.sensors.evidence.records import ALONE, HELD, IDLE, MISSED, NO_RULE, RESTLESS, STRAY, UNREACHABLE, USUAL
+from fault.sensors.evidence.scene import SLOT
 from fault.sensors.model import Busy, Daily, Duration, Follows, Habits, Rate, Rule
-from fault.sensors.recording import DAY, HOUR, NEVER, ON, READING, firsts, within
+from fault.sensors.recording import ON, READING
 from fault.sensors.renaming import successor
 from fault.sensors.rules import written_time, written_time_of_day
-from fault.sensors.scene import SLOT, separate
 from fault.sensors.stages import Alarm, Findings
+from fault.sensors.times import DAY, HOUR, NEVER, firsts, within
 
 NAMED = 3  # neighbours in a story
 TIMES_SHOWN = 4
@@ -59,7 +62,7 @@ def rule_words(rule: Rule) -> str:
 def _during(findings: Findings, alarm: Alarm) -> tuple[Checks, int]:
     """The checks of an alarm's sensor from its onset, and when they end."""
     checks, end = findings.courses[str(alarm.sensor)].checks, min(alarm.cleared - 1, findings.recording.end)
-    return checks.take((checks.time > alarm.onset) & (checks.time <= end)), end
+    return checks.take(slice(*np.searchsorted(checks.time, [alarm.onset, end], "right"))), end
 
 
 def broken_rules(findings: Findings, habits: Habits, alarm: Alarm) -> list[dict[str, Any]]:
@@ -88,9 +91,7 @@ def story(findings: Findings, habits: Mapping[str, Habits], alarm: Alarm) -> str
     if alarm.sensor is None:
         dark = any(start <= alarm.raised < end for start, end in findings.home.dark)
         why = "most sensors were unavailable, so nobody can tell" if dark else "no departure was seen"
-        recording = findings.recording
-        meanwhile = (recording.time > alarm.onset + SLOT) & (recording.time < alarm.raised) & (recording.says == ON)
-        lone = [recording.names[sensor] for sensor in np.unique(recording.sensor[meanwhile])]
+        lone = findings.recording.between(alarm.onset + SLOT, alarm.raised - 1).that_said(ON)
         only = f" Only {listed(lone)} fired, which does not show that anyone is about." if lone else ""
         return f"Welfare: no sign of life {when}, and {why}.{only}"
     headline = f"{alarm.sensor}: {alarm.fault.replace('stuck', 'stuck on')} {when} ({alarm.probability:.2f})."
@@ -104,7 +105,7 @@ def story(findings: Findings, habits: Mapping[str, Habits], alarm: Alarm) -> str
 def _reason(findings: Findings, all_habits: Mapping[str, Habits], alarm: Alarm) -> str:
     name = str(alarm.sensor)
     habits, (checks, end) = all_habits.get(name, Habits()), _during(findings, alarm)
-    if (checks.what == UNAVAILABLE).any():
+    if (checks.what == UNREACHABLE).any():
         return "The hub reported it unavailable."
     if alarm.fault == "stuck" and habits.duration:
         usual = written_time(habits.duration.longest)
@@ -116,8 +117,7 @@ def _reason(findings: Findings, all_habits: Mapping[str, Habits], alarm: Alarm) 
     if alarm.fault == "silent":
         if habits.rate:
             visits = visits or round(habits.rate.firings / max(habits.rate.days, 1) * (end - alarm.onset) / DAY)
-        firings = findings.recording.when(name, ON, READING)
-        seen = len(separate(firings[(firings > alarm.onset) & (firings <= end)]))
+        seen = len(separate(findings.recording.between(alarm.onset, end).when(name, ON, READING)))
         return f"Expected {counted(visits)}, seen {seen}; {listed(neighbours) or 'other sensors'} fired as usual."
     strays = int(np.isin(checks.what, (STRAY, ALONE)).sum())
     parts = []

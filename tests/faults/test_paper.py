@@ -12,7 +12,8 @@ from ec.readers import read_log
 from fault import sensors
 from fault.sensors.paper.itemsets import apriori, association_rules, pruned, transactions
 from fault.sensors.paper.monitor import Association, health
-from fault.sensors.recording import SECOND, Recording
+from fault.sensors.recording import Recording
+from fault.sensors.times import SECOND
 
 
 def recording(rows):

@@ -11,16 +11,16 @@ from live.streams import assert_same, shuffled, until
 import ec
 from adl.barthel import barthel
 from adl.live import HomeMonitor
-from adl.live.stages import MISLEADING
 from adl.simulation import simulate
 from ec.readers import read_log
 from ec.runtime import jit
 from fault.sensors import diagnose, inject, learn
-from fault.sensors.evidence import HELD, IDLE, MISSED, UNAVAILABLE
-from fault.sensors.recording import NEVER
+from fault.sensors.evidence.records import HELD, IDLE, MISSED, UNREACHABLE
+from fault.sensors.stages import MISLEADING
+from fault.sensors.times import NEVER
 
 DAY = pd.Timedelta("1D")
-AGAINST = (MISSED, IDLE, HELD, UNAVAILABLE)
+AGAINST = (MISSED, IDLE, HELD, UNREACHABLE)
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fault.sensors.recording import NEVER, OFF, ON, SECOND, Recording
+from fault.sensors.recording import OFF, ON, Recording
+from fault.sensors.times import NEVER, SECOND
 
 
 class Transactions(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ec.runtime.jit import launch
 from fault.sensors.paper.itemsets import Transactions
-from fault.sensors.recording import NEVER, SECOND
+from fault.sensors.times import NEVER, SECOND
 
 UPDATE_WEIGHT = 0.1  # the share of a sensor's health that one update replaces
 IDLE, SATISFIED = -2, -1  # any other state of a rule is the position of the one sensor that it lacks

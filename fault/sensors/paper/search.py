@@ -32,7 +32,7 @@ class Search(NamedTuple):
 
 
 def binary_sensors(recording: Recording) -> list[str]:
-    return sorted(name for name in recording.names if len(recording.when(name, ON)))
+    return sorted(recording.that_said(ON))
 
 
 def _mined(recording: Recording, names: list[str], setting: Setting) -> tuple[list[Level], pd.DataFrame]:
@@ -107,8 +107,8 @@ def search(recording: Recording, grid: Sequence[Sequence[float]] = GRID) -> Sear
 
     If no curve is good, the setting that catches the most is chosen: sensors checked times (TPR - FPR).
     """
-    early = np.arange(len(recording.time)) < len(recording.time) * 2 // 3
-    mining, trying = recording.where(early), recording.where(~early)
+    early = len(recording.time) * 2 // 3
+    mining, trying = recording.part(slice(early)), recording.part(slice(early, None))
     names = binary_sensors(recording)
     rows, curves = [], []
     for setting, sensors, rules in _ranked(mining, names, grid):

@@ -1,0 +1,155 @@
+"""Feeding the kernels: the room that they need, the rows that they still look at, and their state as bytes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ec.runtime.jit import launch
+from fault.sensors.evidence import tables
+from fault.sensors.evidence.records import ROW
+from fault.sensors.evidence.scene import NEARBY, PASSAGE, Scene, observe
+from fault.sensors.evidence.suspects import Suspects, examine
+from fault.sensors.model import Follows, Habits
+from fault.sensors.setup import Setup
+from fault.sensors.times import NEVER
+
+_WORK = 40  # for each row or cue, in the turns that `launch` counts
+_UNNOTED = tuple(ROW.defaults.values())[3:]
+Arrays = TypeVar("Arrays", Scene, Suspects)
+
+
+def all_names(first: Iterable[str], habits: Mapping[str, Habits]) -> list[str]:
+    """These names, and then any other that the rules have."""
+    mainstays = [own.company.mainstay for own in habits.values() if own.company and own.company.mainstay]
+    witnesses = [name for own in habits.values() for name in own.witnesses]
+    return list(dict.fromkeys([*first, *habits, *witnesses, *mainstays]))
+
+
+class Observer:
+    """The scene alone. Rows are added, a whole stamp at a time, and then observed."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene, self.rows, self.due = scene, 0, NEVER
+        triggers = scene.witnesses["triggers_to"] - scene.witnesses["triggers_from"]
+        self._cues_a_row = 2 * int(triggers.max(initial=0)) + 5
+        self._weighed, self._deferred = scene.home["weighed"], scene.home["deferred"]
+
+    def add(self, time: int, sensor: int, says: int) -> None:
+        if self.rows == len(self.scene.rows):
+            self._make_room(1)
+        self.scene.rows[self.rows] = time, sensor, says, *_UNNOTED
+        self.rows += 1
+
+    def extend(self, time: np.ndarray, sensor: np.ndarray, says: np.ndarray) -> None:
+        self._make_room(len(time))
+        rows = self.scene.rows[self.rows : self.rows + len(time)]
+        rows["time"], rows["sensor"], rows["says"] = time, sensor, says
+        self.rows += len(time)
+
+    def observe(self, until: int, notices: np.ndarray) -> np.ndarray:
+        """The cues up to a time that is no earlier than any row or notice. The next call overwrites them."""
+        waiting, deferred = self.rows - self._weighed.item(), self._deferred.item()
+        cues = len(notices) + deferred + waiting * self._cues_a_row
+        if cues > len(self.scene.cues) or deferred + waiting > len(self.scene.deferred):
+            self.scene = _with_room(self.scene, cues=cues, distances=cues)
+            self.scene = _with_room(self.scene, deferred, deferred=deferred + waiting)
+        work = _WORK * (waiting + len(notices))
+        count, self.due = launch(observe, work, self.scene, self.rows, notices, until)
+        return self.scene.cues[:count]
+
+    def _make_room(self, more: int) -> None:
+        self._forget(self._weighed.item())
+        self.scene = _with_room(self.scene, self.rows, rows=2 * (self.rows + more))
+
+    def _forget(self, count: int) -> None:
+        """Drop the first rows."""
+        self.rows -= count
+        self.scene.rows[: self.rows] = self.scene.rows[count : count + self.rows]
+        self.scene.home["noted"] -= count
+        self.scene.home["weighed"] -= count
+
+
+class Compiler(Observer):
+    """Both kernels, for a home's rules. A sensor is known by its position in `names`."""
+
+    def __init__(
+        self, names: Sequence[str], habits: Mapping[str, Habits], setup: Setup, training: bool = False
+    ) -> None:
+        self.names, rules = names, tables.expectations(names, habits)
+        follows = {n: (name, rule.trigger) for n, (name, rule) in enumerate(rules) if isinstance(rule, Follows)}
+        super().__init__(tables.scene_of(names, habits, setup, follows))
+        self.suspects = tables.suspects_of(names, habits, setup, training)
+        self._reach = int(self.suspects.rules["window"].max(initial=0)) + PASSAGE + NEARBY
+        self._read, self._tasks = self.suspects.home["read"], self.suspects.home["tasks"]
+        self._silences = 0
+
+    def begin(self, start: int) -> None:
+        self.suspects.home["start"] = self.suspects.sensors["waiting_since"] = start
+
+    def examine(self, until: int, cues: np.ndarray) -> np.ndarray:
+        """The checks that the new rows and the cues bring, and those due by `until`. The next call overwrites them.
+
+        Each sensor's are in order, but that a FIRED comes late if its `untold` is set.
+        """
+        rows, sensors = self.rows - self._read.item(), len(self.names)
+        tasks = self._tasks.item() + rows + len(cues) * (sensors + 2) + 2
+        checks = tasks + 2 * rows + (len(cues) + 1) * sensors
+        if checks > len(self.suspects.checks) or tasks > len(self.suspects.agenda):
+            self.suspects = _with_room(self.suspects, self._tasks.item(), agenda=tasks)
+            self.suspects = _with_room(self.suspects, checks=checks, silences=checks)
+        work = _WORK * (rows + len(cues))
+        count, self._silences, due = launch(examine, work, self.suspects, self.rows, cues, until)
+        self.due = min(self.due, due)
+        return self.suspects.checks[:count]
+
+    @property
+    def silences(self) -> np.ndarray:
+        """In training, those that ended in the last call of `examine`."""
+        return self.suspects.silences[: self._silences]
+
+    def _make_room(self, more: int) -> None:
+        super()._make_room(more)
+        self.suspects = self.suspects._replace(rows=self.scene.rows)
+
+    def _forget(self, count: int) -> None:
+        """The rows that a window may reach back to are kept."""
+        times = self.scene.rows["time"][: self.rows]
+        count = min(count, int(np.searchsorted(times, times[self._read.item() - 1] - self._reach))) if count else 0
+        super()._forget(count)
+        self.suspects.home["read"] -= count
+        self.suspects.sensors["last_row"] = np.maximum(self.suspects.sensors["last_row"] - count, -1)
+
+    # The state, for a live home
+
+    def _state(self) -> list[np.ndarray]:
+        scene, suspects = self.scene, self.suspects
+        fixed = [scene.home, scene.sensors, scene.witnesses]
+        fixed += [suspects.home, suspects.sensors, suspects.silence, suspects.rules]
+        deferred, tasks = scene.deferred[: self._deferred.item()], suspects.agenda[: self._tasks.item()]
+        return [*fixed, scene.rows[: self.rows], deferred, tasks]
+
+    def snapshot(self) -> tuple[Any, ...]:
+        return self.due, self.rows, self._deferred.item(), self._tasks.item(), *(a.tobytes() for a in self._state())
+
+    def restore(self, snapshot: tuple[Any, ...]) -> None:
+        self.due, self.rows, self._deferred[0], self._tasks[0], *saved = snapshot
+        self.scene = _with_room(self.scene, rows=self.rows, deferred=self._deferred.item())
+        self.suspects = _with_room(self.suspects, agenda=self._tasks.item())._replace(rows=self.scene.rows)
+        for array, data in zip(self._state(), saved, strict=True):
+            array.view(np.uint8)[:] = np.frombuffer(data, np.uint8)
+
+    def layout(self) -> str:
+        """Compilers that agree in this can take one another's snapshots."""
+        return repr([self.names, *(array.dtype.descr for array in self._state())])
+
+
+def _with_room(arrays: Arrays, kept: int = 0, **sizes: int) -> Arrays:
+    """With each of the named arrays at least so long. One that has to grow keeps its first `kept` elements."""
+    for name, size in sizes.items():
+        old: np.ndarray = getattr(arrays, name)
+        if size > len(old):
+            new = np.zeros((2 * size, *old.shape[1:]), old.dtype)
+            new[:kept] = old[:kept]
+            arrays = arrays._replace(**{name: new})
+    return arrays

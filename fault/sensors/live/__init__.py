@@ -1,0 +1,1 @@
+"""The stages of `ec faults check`, on readings as they come."""

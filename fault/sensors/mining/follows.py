@@ -1,0 +1,104 @@
+"""The search for follows rules: the triggers near which a sensor fires, each with its own window."""
+
+from collections import deque
+from collections.abc import Mapping
+from itertools import permutations
+
+import numpy as np
+
+from fault.sensors.conduct import Conduct
+from fault.sensors.evidence.recorded import Episode, occurrences
+from fault.sensors.evidence.scene import NEARBY, SLOT
+from fault.sensors.model import Follows, Habits, Trigger
+from fault.sensors.times import NEVER, SECOND, firsts
+
+WINDOWS = np.array([30, 90, 300, 900]) * SECOND
+LEAST_MET = 5
+LEAST_CONFIDENCE = 0.5
+MOST_RULES, SHORTLIST = 10, 60
+LEAST_GAIN = 0.02  # a further rule must add this share to the evidence that a dead sensor would draw
+CHOICE_FIRINGS = 25_000  # rules are chosen on the latest firings, and then counted on all
+SAME_MOMENT = SLOT // 2  # rules that are triggered within one such time draw the same evidence
+
+
+class Candidates:
+    """Every trigger that is common enough, with its latest occurrences side by side. `owner` says whose each is."""
+
+    def __init__(self, episode: Episode, habits: Mapping[str, Habits]) -> None:
+        self.triggers, owner, began, ended = _common_triggers(episode, habits)
+        # Windows that overlap are one visit, so a wide window gives fewer.
+        self.visits = np.array([np.bincount(owner, firsts(ended // (2 * window + NEARBY))) for window in WINDOWS])
+        moments, moment = np.unique(ended // SAME_MOMENT, return_inverse=True)
+        self.moments = len(moments)
+        self.moments_of = [np.unique(own) for own in np.split(moment, np.flatnonzero(firsts(owner))[1:])]
+        order = np.argsort(began, kind="stable")
+        self.began, self.ended, self.owner = began[order], ended[order], owner[order]
+
+    def best(self, name: str, conduct: Conduct, last_change: int) -> list[Follows]:
+        """The few rules, with no counts yet, that together would draw the most evidence if the sensor were dead."""
+        if not self.triggers:
+            return []
+        weights = self._weights(conduct, last_change)
+        weights[:, [name in trigger[1:] for trigger in self.triggers]] = 0
+        worth = weights * self.visits
+        windows, shortlist = worth.argmax(axis=0), np.argsort(-worth.max(axis=0), kind="stable")[:SHORTLIST]
+        drawn = np.zeros((len(shortlist), self.moments), np.float32)
+        for row, number in enumerate(shortlist):
+            moments, best = self.moments_of[number], (windows[number], number)
+            drawn[row, moments] = min(weights[best], worth[best] / len(moments))
+        return [Follows(self.triggers[n], int(WINDOWS[windows[n]]), 0, 0) for n in shortlist[_greedily(drawn)]]
+
+    def _weights(self, conduct: Conduct, until: int) -> np.ndarray:
+        """By window and trigger, what a miss would weigh: nothing, if the rule is too seldom met."""
+        last = np.searchsorted(self.began, until, "right")
+        began, ended, owner = self.began[:last], self.ended[:last], self.owner[:last]
+        weights = np.zeros(self.visits.shape)
+        for row, window in enumerate(WINDOWS):
+            fair, kept = conduct.judge(began - window, ended + window)
+            _, missed, met = (
+                np.bincount(owner * 3 + fair + (fair & kept), None, 3 * len(self.triggers)).reshape(-1, 3).T
+            )
+            sure = (met >= LEAST_MET) & (met >= LEAST_CONFIDENCE * (met + missed))
+            weights[row] = np.log((met + missed + 1) / (missed + 1)) * sure
+        return weights
+
+
+def _greedily(drawn: np.ndarray) -> list[int]:
+    """The rows to take, of the evidence that each rule draws at each moment. At a moment only the strongest counts."""
+    rows: list[int] = []
+    so_far = np.zeros(drawn.shape[1], np.float32)
+    while len(rows) < MOST_RULES:
+        gain = np.maximum(drawn, so_far).sum(axis=1) - so_far.sum()
+        if gain.max() <= LEAST_GAIN * so_far.sum():
+            break
+        rows.append(int(gain.argmax()))
+        so_far = np.maximum(so_far, drawn[rows[-1]])
+    return rows
+
+
+def _common_triggers(
+    episode: Episode, habits: Mapping[str, Habits]
+) -> tuple[list[Trigger], np.ndarray, np.ndarray, np.ndarray]:
+    """The triggers, and of their latest occurrences, one trigger after another: which it is, its start and its end."""
+    names = sorted(episode.recording.names)
+    triggers: list[Trigger] = [(edge, name) for name in names for edge in ("on", "off")]
+    triggers += [("then", *pair) for pair in permutations(names, 2)]
+    is_firing = np.array([trigger[0] == "on" for trigger in triggers], bool)
+    totals, recent, fired = np.zeros(len(triggers), int), deque[tuple[np.ndarray, ...]](), deque[int]()
+    for part in occurrences(episode, habits, triggers):
+        totals += np.bincount(part[0], minlength=len(triggers))
+        recent.append(part)
+        fired.append(is_firing[part[0]].sum())
+        while sum(fired) - fired[0] > CHOICE_FIRINGS:
+            recent.popleft()
+            fired.popleft()
+    owner, began, ended = map(np.concatenate, zip(*recent, strict=True))
+    firings = ended[is_firing[owner]]
+    latest = ended >= (firings[-CHOICE_FIRINGS] if len(firings) > CHOICE_FIRINGS else -NEVER)
+
+    common = {name for name, total in zip(names, totals[is_firing], strict=True) if total >= LEAST_MET}
+    kept = np.array([common.issuperset(trigger[1:]) for trigger in triggers], bool)
+    kept &= np.bincount(owner[latest], minlength=len(triggers)) >= LEAST_MET
+    rows = np.flatnonzero(latest & kept[owner])
+    rows = rows[np.argsort(owner[rows], kind="stable")]
+    return [triggers[n] for n in np.flatnonzero(kept)], (np.cumsum(kept) - 1)[owner[rows]], began[rows], ended[rows]
