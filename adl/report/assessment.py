@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -38,14 +39,14 @@ class Assessment:
     inputs: list[tuple[str, Path]]  # role, file
     drafted: bool  # whether the sensors table was guessed
 
-    @property
+    @cached_property
     def day(self) -> str:
         """The day that the page is about: the last on which the sensors could score anything."""
         scores = self.scoring.scores
         sensed = scores.period[scores.sensor_level.notna()]
         return (sensed if len(sensed) else scores.period).iloc[-1]
 
-    @property
+    @cached_property
     def latest(self) -> pd.DataFrame:
         return self.scoring.scores[self.scoring.scores.period == self.day].set_index("item")
 
@@ -108,9 +109,8 @@ def _activities(scoring: Scoring) -> pd.DataFrame:
             return recognise(log, home=scoring.sensors, knowledge=scoring.knowledge.extra)[columns]
         except InputError as problem:
             logger.warning("The page has no chart of activities: %s.", problem.message)
-    return scoring.recording.iloc[:0].assign(start=lambda rows: rows.time, end=lambda rows: rows.time, activity="")[
-        columns
-    ]
+    no_times = scoring.recording.time.iloc[:0]
+    return pd.DataFrame({"start": no_times, "end": no_times, "activity": ""})
 
 
 def _health(scoring: Scoring) -> pd.DataFrame:

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from adl.barthel.gaps import IN_WORDS
 from adl.report.assessment import Assessment
 from adl.report.vitals import lost_signals
 
 RECENT = pd.Timedelta(days=7)
+CAUSES = IN_WORDS | {"spurious": "firing with nobody there", "outage": "all sensors down"}
 FAULTS = {
     "silent": "has been silent",
     "stuck": "has been stuck on",
@@ -44,7 +46,16 @@ def total_in_words(assessment: Assessment) -> str:
     if pd.notna(total.total):
         return f"total {total.total} of {assessment.scale} ({total.band})."
     between = f"between {total.low} and {total.high} of {assessment.scale}"
-    return f"total {between}, from {total.assessed} of {len(items)} items."
+    return f"total {between}, from {total.assessed} of {len(items)} items. {independence(assessment)}"
+
+
+def independence(assessment: Assessment) -> str:
+    """What a wide range of totals leaves unsaid."""
+    levels, items = assessment.latest.level.dropna(), assessment.scoring.knowledge.items
+    count = sum(level == items[item].top for item, level in levels.items())
+    if len(levels) == 1:
+        return f"{'Independent' if count else 'Not independent'} in the one item assessed."
+    return f"Independent in {({0: 'none', len(levels): 'each'}).get(count, count)} of the {len(levels)} items assessed."
 
 
 def date(when: object) -> str:
@@ -53,7 +64,7 @@ def date(when: object) -> str:
 
 
 def moment(when: object) -> str:
-    return f"{date(when)}, {when:%H:%M}" if isinstance(when, pd.Timestamp) else f"time {when}"
+    return f"{date(when)}, {pd.Timestamp(when):%H:%M}" if isinstance(when, pd.Timestamp | str) else f"time {when}"
 
 
 def listed(words: Iterable[str]) -> str:
@@ -69,13 +80,11 @@ def _welfare(assessment: Assessment) -> Iterator[Point]:
     last_day = pd.Timestamp(assessment.scoring.scores.period.iloc[-1]).date()
     for gap in assessment.health[assessment.health.cause == "welfare"].itertuples():
         if pd.isna(gap.end):
-            yield Point(
-                "welfare", "Check on the resident", f"There has been no sign of life since {moment(gap.start)}."
-            )
+            text = f"There has been no sign of life since {moment(gap.start)}."
+            yield Point("welfare", "Check on the resident", text)
         elif last_day - gap.end.date() <= RECENT:
-            yield Point(
-                "silence", "Unexplained silence", f"Nothing stirred from {moment(gap.start)} to {moment(gap.end)}."
-            )
+            text = f"Nothing stirred from {moment(gap.start)} to {moment(gap.end)}."
+            yield Point("silence", "Unexplained silence", text)
 
 
 def _vitals(assessment: Assessment) -> Iterator[Point]:
@@ -128,38 +137,39 @@ def _early_signs(assessment: Assessment) -> Iterator[Point]:
 
 
 def _repairs(assessment: Assessment) -> Iterator[Point]:
-    health = assessment.health
-    for gap in health[health.end.isna()].rename(columns={"items": "affected"}).itertuples():
+    """The gaps that are still open. Those that bear on a score come first."""
+    gaps = assessment.health[assessment.health.end.isna()].rename(columns={"items": "affected"})
+    for gap in sorted(gaps.itertuples(), key=lambda gap: not gap.affected):
+        since = f"since {moment(gap.start)}"
         if gap.cause == "outage":
-            yield Point("outage", "The sensors are down", f"Nothing has been heard since {moment(gap.start)}.")
+            yield Point("outage", "The sensors are down", f"Nothing has been heard {since}.")
         elif gap.cause == "overlong":
-            text = (
-                f"“{gap.sensor}” has been on since {moment(gap.start)}: the resident has not got up, or it has stuck."
-            )
+            text = f"“{gap.sensor}” has been on {since}: the resident has not got up, or it has stuck."
             yield Point("welfare", "Check on the resident", text)
         elif gap.cause == "away":
-            yield Point(
-                "away", "Away", f"The resident is assumed away since {moment(gap.start)}. Days away get no score."
-            )
+            yield Point("away", "Away", f"The resident is assumed away {since}. Days away get no score.")
         elif pd.notna(gap.sensor):
-            effect = (
-                f"This bears on {_titles(assessment, gap.affected.split(', '))}."
-                if gap.affected
-                else "No score depends on it."
-            )
-            yield Point(
-                "repair",
-                "Check a sensor",
-                f"“{gap.sensor}” {FAULTS.get(gap.cause, gap.cause)} since {moment(gap.start)}. {effect}",
-                gap.sensor,
-            )
+            effect = gap.affected and f"This bears on {_titles(assessment, gap.affected.split(', '))}."
+            text = f"“{gap.sensor}” {FAULTS.get(gap.cause, gap.cause)} {since}. {effect or 'No score depends on it.'}"
+            yield Point("repair", "Check a sensor", text, gap.sensor)
 
 
 def _no_score(assessment: Assessment) -> Iterator[Point]:
-    scores = assessment.scoring.scores
+    scores, last_day = assessment.scoring.scores, assessment.scoring.scores.period.iloc[-1]
     if not (scores.status == "assessed").any():
-        yield Point(
-            "no_score", "No score", "No item could be assessed on any day. The report says what each one needs."
-        )
-    elif pd.Timestamp(scores.period.iloc[-1]) - pd.Timestamp(assessment.day) > pd.Timedelta(days=1):
-        yield Point("no_score", "Old scores", f"The sensors have given no score since {date(assessment.day)}.")
+        text = "No item could be assessed on any day. The report says what each one needs."
+        yield Point("no_score", "No score", text)
+    elif pd.Timestamp(last_day) - pd.Timestamp(assessment.day) > pd.Timedelta(days=1):
+        text = f"The sensors have given no score since {date(assessment.day)}.{_why_no_score(assessment)}"
+        yield Point("no_score", "Old scores", text)
+
+
+def _why_no_score(assessment: Assessment) -> str:
+    """What befell the whole home after the last day with a score, or else the commonest note on its items."""
+    health, scores = assessment.health, assessment.scoring.scores
+    later = health[health.sensor.isna() & (health.end.isna() | (health.end.dt.strftime("%Y-%m-%d") > assessment.day))]
+    if len(later):
+        return f" Since then: {listed(later.cause.replace(CAUSES).unique())}."
+    sensed = assessment.latest.sensor_level.dropna().index
+    notes = scores.note[(scores.period > assessment.day) & scores.item.isin(sensed)].dropna()
+    return f" The commonest reason: {notes.value_counts().idxmax()}." if len(notes) else ""

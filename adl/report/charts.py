@@ -1,5 +1,6 @@
 """The shapes of the page's charts, as SVG path data. The template draws them."""
 
+from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -23,6 +24,8 @@ MARKS = (
     "m-1,-4h2v3h3v2h-3v3h-2v-3h-3v-2h3z",
     "m-0.8,-4.5h1.6v9h-1.6z",
 )
+# The bundled rules' activities look the same on every home's page.
+USUAL_BARS, USUAL_MARKS = ("sleep", "outing"), ("toileting", "meal", "washing", "night_toilet")
 DAY = pd.Timedelta(days=1)
 
 
@@ -74,6 +77,7 @@ def trend(assessment: Assessment) -> dict[str, Any]:
         strips.append(
             {
                 "title": item.title,
+                "top": item.top,
                 "gaps": "".join(_box(x, 0, width, STRIP) for x, width, level in runs if level < 0),
                 "bars": "".join(_box(x, STRIP - height, width, height) for x, width, _, height in levels),
                 "labels": [(x + width / 2, level) for x, width, level, _ in levels if width >= 12],
@@ -87,31 +91,42 @@ def trend(assessment: Assessment) -> dict[str, Any]:
 
 def day_by_hour(assessment: Assessment) -> dict[str, Any]:
     """A chart for each month, with a row for each day."""
-    scoring = assessment.scoring
+    scoring, gaps = assessment.scoring, assessment.scoring.health.gaps
     activities = assessment.activities[assessment.activities.activity != "other"].astype({"activity": "str"})
     styles = _styles(activities)
-    layers = [(style, activities[activities.activity == style.name]) for style in styles]
-    if len(silent := scoring.health.gaps[scoring.health.gaps.cause.isin(["outage", "welfare", "away"])]):
-        layers.insert(0, (Style("away, or no readings", "gap"), silent))
-    if scoring.ambient and len(scoring.ambient.visits):
-        layers.append((Style("somebody else there", "visit"), scoring.ambient.visits))
-    pieces = [(style, _by_day(table, marks=bool(style.mark))) for style, table in layers]
-
-    months = []
+    layers = [
+        (Style("away", "gap"), gaps[gaps.cause == "away"]),
+        *((style, activities[activities.activity == style.name]) for style in styles),
+        # On top, since a long silence would else pass for sleep or an outing.
+        (Style("no sign of life, or no readings", "silence"), gaps[gaps.cause.isin(["outage", "welfare"])]),
+        *([(Style("somebody else there", "visit"), scoring.ambient.visits)] if scoring.ambient else []),
+    ]
+    layers = [(style, table) for style, table in layers if len(table)]
     days = pd.to_datetime(assessment.totals.period)
-    for _, dates in days.groupby(days.dt.to_period("M")):
-        paths = []
-        for style, table in pieces:
-            rows = table[table.day.between(dates.iloc[0], dates.iloc[-1])]
-            places = zip(rows.x, (rows.day - dates.iloc[0]).dt.days * ROW, rows.width, strict=True)
-            paths.append((style.css, "".join(_shape(style, *place) for place in places)))
-        labels = [(row * ROW, f"{day:%a} {day.day}") for row, day in enumerate(dates)]
-        months.append({"title": f"{dates.iloc[0]:%B %Y}", "height": len(dates) * ROW, "labels": labels, "paths": paths})
+    paths = [(style.css, _monthly_paths(style, table, days)) for style, table in layers]
+    months = [
+        {
+            "title": f"{dates.iloc[0]:%B %Y}",
+            "height": len(dates) * ROW,
+            "labels": [(row * ROW, f"{day:%a} {day.day}") for row, day in enumerate(dates)],
+            "paths": [(css, by_month.get(month, "")) for css, by_month in paths],
+        }
+        for month, dates in days.groupby(days.dt.to_period("M"))
+    ]
     legend = [
         (style.name.replace("_", " "), style.css, _shape(style, 11 if style.mark else 0, 0, 22)) for style, _ in layers
     ]
     left_out = sorted(set(activities.activity) - {style.name for style in styles})
     return {"months": months, "legend": legend, "left_out": left_out}
+
+
+def _monthly_paths(style: Style, intervals: pd.DataFrame, days: pd.Series) -> dict[pd.Period, str]:
+    pieces = _by_day(intervals, marks=bool(style.mark))
+    pieces = pieces[pieces.day.between(days.iloc[0], days.iloc[-1])]
+    month = pieces.day.dt.to_period("M")
+    row = (pieces.day - month.dt.start_time.clip(lower=days.iloc[0])).dt.days
+    shapes = pd.Series(map(partial(_shape, style), pieces.x, row * ROW, pieces.width), pieces.index, object)
+    return dict(shapes.groupby(month).agg("".join))
 
 
 def _shape(style: Style, x: float, y: float, width: float) -> str:
@@ -122,11 +137,12 @@ def _shape(style: Style, x: float, y: float, width: float) -> str:
 
 def _styles(activities: pd.DataFrame) -> list[Style]:
     """Bars for the longest activities, marks for the most frequent of the rest."""
-    if activities.empty:
-        return []
-    minutes = ((activities.end - activities.start).dt.total_seconds() / 60).groupby(activities.activity)
-    bars = minutes.sum()[minutes.median() >= BAR_MINUTES].nlargest(BAR_STYLES).index
-    marks = minutes.size().drop(bars).nlargest(len(MARKS)).index
+    if set(activities.activity) <= {*USUAL_BARS, *USUAL_MARKS}:
+        bars, marks = USUAL_BARS, USUAL_MARKS
+    else:
+        minutes = ((activities.end - activities.start).dt.total_seconds() / 60).groupby(activities.activity)
+        bars = minutes.sum()[minutes.median() >= BAR_MINUTES].nlargest(BAR_STYLES).index
+        marks = minutes.size().drop(bars).nlargest(len(MARKS)).index
     return [
         *(Style(name, f"bar{number}") for number, name in enumerate(bars)),
         *(Style(name, f"mark{number}", MARKS[number]) for number, name in enumerate(marks)),

@@ -21,7 +21,8 @@ def bundle(assessment: Assessment) -> Json:
     """For each day, a panel with a component per item, and the total as its member."""
     knowledge, points = assessment.scoring.knowledge, POINTS[assessment.scale]
     codes = knowledge.pairs("scale", "loinc")
-    rows = assessment.scoring.scores.to_dict("records")
+    scores = assessment.scoring.scores
+    rows = list(zip(*(scores[name].tolist() for name in ("item", "level", "note")), strict=True))
     count, most = len(knowledge.items), sum(item.top for item in knowledge.items.values()) * points
 
     def code(name: str, text: str) -> Json:
@@ -30,10 +31,9 @@ def bundle(assessment: Assessment) -> Json:
     entries = []
     for number, day in enumerate(assessment.totals.itertuples()):
         components = []
-        for row in rows[number * count : (number + 1) * count]:
-            item = knowledge.items[row["item"]]
-            value = _value(row["level"], points, item.top * points, row["note"])
-            components.append({"code": code(row["item"], item.title), **value})
+        for name, level, note in rows[number * count : (number + 1) * count]:
+            item = knowledge.items[name]
+            components.append({"code": code(name, item.title), **_value(level, points, item.top * points, note)})
         why = f"{day.assessed} of {count} items were assessed"
         why += f"; the total is between {day.low} and {day.high}" if day.assessed else ""
         common = {
@@ -51,10 +51,10 @@ def bundle(assessment: Assessment) -> Json:
 
 
 def _value(level: Any, points: int, most: int, why_missing: str) -> Json:
-    scale = {"referenceRange": [{"low": _score(0), "high": _score(most), "text": f"Scored from 0 to {most}"}]}
     if pd.isna(level):
         return {"dataAbsentReason": {"coding": [{"system": ABSENT, "code": "unknown"}], "text": why_missing}}
-    return {"valueQuantity": _score(int(level) * points), **scale}
+    scale = {"low": _score(0), "high": _score(most), "text": f"Scored from 0 to {most}"}
+    return {"valueQuantity": _score(int(level) * points), "referenceRange": [scale]}
 
 
 def _score(value: int) -> Json:

@@ -11,7 +11,7 @@ from adl.report.fhir import bundle
 from adl.report.page import page
 from ec.cli.output import write_table
 from ec.errors import InputError, Place
-from ec.files import replacing
+from ec.files import replacing, together
 
 FORMAT_VERSION = 1
 PAGE = "report.html"
@@ -54,9 +54,10 @@ def write(assessment: Assessment, folder: Path | str) -> Path:
     for _, path in assessment.inputs:
         if path.resolve() in outputs:
             raise InputError("the report would be written over this input", Place(str(path)), "choose another --out")
-    for path, table in files.items():
-        write_table(assessment.scoring.as_written(table), out=path)
-    for name, text in texts.items():
-        with replacing(folder / name) as draft:
-            draft.write_text(text, "utf-8")
+    with together():
+        for path, table in files.items():
+            write_table(assessment.scoring.as_written(table), out=path)
+        for name, text in texts.items():
+            with replacing(folder / name) as draft:
+                draft.write_text(text, "utf-8")
     return folder / PAGE

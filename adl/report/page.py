@@ -1,8 +1,11 @@
 """The report: one HTML file, with no script and nothing to fetch."""
 
+import re
+from collections.abc import Iterable
 from functools import cache
 from hashlib import sha256
 from importlib.metadata import version
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +14,7 @@ import pandas as pd
 
 import ec
 from adl.barthel import explain, total_distribution, weekly
-from adl.barthel.gaps import IN_WORDS
-from adl.barthel.knowledge import CHANCES, STAGES
+from adl.barthel.knowledge import CHANCES, STAGES, Item
 from adl.report import attention, charts
 from adl.report.assessment import Assessment
 from fault.sensors.setup import BUNDLED as FAULT_FILES
@@ -32,6 +34,7 @@ def templates(*packages: str) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"date": attention.date, "moment": attention.moment, "listed": attention.listed}
+    environment.filters["without_headline"] = _without_headline
     environment.tests["given"] = pd.notna
     return environment
 
@@ -39,34 +42,46 @@ def templates(*packages: str) -> jinja2.Environment:
 def page(assessment: Assessment) -> str:
     scoring, latest = assessment.scoring, assessment.latest
     weeks = weekly(scoring.scores)
-    distribution = total_distribution(latest.reset_index(), assessment.scale)
-    return (
-        templates()
-        .get_template("report.html")
-        .render(
-            assessment=assessment,
-            first_day=scoring.scores.period.iloc[0],
-            last_day=scoring.scores.period.iloc[-1],
-            points=attention.points(assessment),
-            total=assessment.totals.set_index("period").loc[assessment.day],
-            distribution=distribution.loc[distribution.probability >= 0.005, ["points", "probability"]]
-            .to_records(False)
-            .tolist(),
-            rows=[_item_row(assessment, item, row) for item, row in latest.iterrows()],
-            titles={name: item.title for name, item in scoring.knowledge.items.items()},
-            trend=charts.trend(assessment),
-            weeks=[(week, rows.to_dict("records")) for week, rows in weeks.groupby("week")],
-            changes=assessment.changes.to_dict("records"),
-            days=charts.day_by_hour(assessment),
-            health=assessment.health.iloc[::-1].to_dict("records"),
-            signals=charts.vital_signs(assessment.vitals) if assessment.vitals else [],
-            causes=IN_WORDS,
-            knowledge=_knowledge_files(assessment),
-            version=version("eventcalc"),
-            charts=charts,
-            most_rows=MOST_ROWS,
-        )
+    chances = total_distribution(latest.reset_index(), assessment.scale).query("probability >= 0.005")
+    template = templates().get_template("report.html")
+    return template.render(
+        assessment=assessment,
+        first_day=scoring.scores.period.iloc[0],
+        last_day=scoring.scores.period.iloc[-1],
+        points=attention.points(assessment),
+        total=assessment.totals.set_index("period").loc[assessment.day],
+        independence=attention.independence(assessment),
+        distribution=list(zip(chances.points, chances.probability, strict=True)),
+        rows=[_item_row(assessment, item, row) for item, row in latest.iterrows()],
+        windows=_windows_in_words(scoring.knowledge.items.values()),
+        titles={name: item.title for name, item in scoring.knowledge.items.items()},
+        trend=charts.trend(assessment),
+        weeks=[(week, list(cells)) for week, cells in groupby(weeks.itertuples(), lambda cell: cell.week)],
+        changes=assessment.changes.to_dict("records"),
+        days=charts.day_by_hour(assessment),
+        health=assessment.health.iloc[::-1].to_dict("records"),
+        signals=charts.vital_signs(assessment.vitals) if assessment.vitals else [],
+        causes=attention.CAUSES,
+        knowledge=_knowledge_files(assessment),
+        version=version("eventcalc"),
+        charts=charts,
+        most_rows=MOST_ROWS,
     )
+
+
+def _without_headline(story: str) -> str:
+    """A fault's story opens with its name, times and probability, which the table has in columns of their own."""
+    return re.sub(r"^.*?\d\d:\d\d \([\d.]+\)\. (?=\S)", "", story, count=1)
+
+
+def _windows_in_words(items: Iterable[Item]) -> str:
+    """Such as `the last 2 days (7 days for bowels and bladder)`."""
+    titles: dict[str, list[str]] = {}
+    for item in items:
+        titles.setdefault(f"{item.window_days} day{'s' * (item.window_days > 1)}", []).append(item.title.lower())
+    usual, *others = sorted(titles, key=lambda days: -len(titles[days]))
+    exceptions = "; ".join(f"{days} for {attention.listed(titles[days])}" for days in others)
+    return f"the last {usual}" + f" ({exceptions})" * bool(others)
 
 
 def _item_row(assessment: Assessment, name: str, row: pd.Series) -> dict[str, Any]:

@@ -11,8 +11,9 @@ import pandas as pd
 from adl.simulation.house import LAYOUTS
 from adl.simulation.life import DAY, HOUR, Life, roam
 from adl.simulation.sensing import sense
-from ec.cli.output import write_table
+from ec.cli.output import write_table, write_text
 from ec.errors import InputError, Place
+from ec.files import together
 
 FIRST_DAY = pd.Timestamp("2025-03-03")
 MOST_DAYS = 3660
@@ -36,9 +37,10 @@ class Home:
         if not (overwrite or mark.exists()) and (taken := [path for path in paths.values() if path.exists()]):
             hint = "choose another folder, or pass --overwrite"
             raise InputError("this file is not from a simulation, and would be lost", Place(str(taken[0])), hint)
-        for name, path in paths.items():
-            write_table(getattr(self, name), "csv", path)
-        mark.write_text("These tables are simulated. `ec simulate` may replace them.\n")
+        with together():
+            for name, path in paths.items():
+                write_table(getattr(self, name), "csv", path)
+            write_text("These tables are simulated. `ec simulate` may replace them.\n", mark)
 
 
 def simulate(

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ec.files import replacing
+from ec.files import replacing, together
 from ec.learning.weights import Group
 from ec.syntax.clauses import Clause
 from ec.syntax.parser import TOKEN, Source, parse_term, sentences
@@ -90,17 +90,19 @@ def save(main: Source, sources: tuple[Source, ...], edits: dict[Source, list[Edi
         stem = re.sub(r"[^\w.-]", "", Path(source.name).stem)
         namesakes[stem] += 1
         targets[source] = out.with_name(f"{out.stem}.{stem}{namesakes[stem] if namesakes[stem] > 1 else ''}.pl")
-    for source, target in reversed(targets.items()):
+    contents = {}
+    for source, target in targets.items():
         pointers = []
         for edit, path in includes[source]:
-            now = targets.get(by_path.get(path, main), path).resolve() if path in by_path else path
+            now = targets.get(by_path[path], path).resolve() if path in by_path else path
             if _beside(target, edit.text) != now:
-                pointers.append(
-                    edit._replace(text=quote(Path(os.path.relpath(now, target.resolve().parent)).as_posix()))
-                )
-        content = _as_saved(source, edited(source, [*edits.get(source, []), *pointers]))
-        with replacing(target) as draft:
-            draft.write_bytes(content)
+                relative = Path(os.path.relpath(now, target.resolve().parent))
+                pointers.append(edit._replace(text=quote(relative.as_posix())))
+        contents[target] = _as_saved(source, edited(source, [*edits.get(source, []), *pointers]))
+    with together():
+        for target, content in contents.items():
+            with replacing(target) as draft:
+                draft.write_bytes(content)
     return targets
 
 

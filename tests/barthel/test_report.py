@@ -6,6 +6,7 @@ from fhir.resources.R4B.bundle import Bundle
 
 from adl import report
 from adl.report.attention import points
+from adl.report.charts import day_by_hour
 
 NAME = "<img src=x onerror=alert(1)> a'). query(x"
 
@@ -70,11 +71,35 @@ def test_the_page_in_a_browser(demo, browser):
     assert "grooming" in page.inner_text("#health")
     assert "barthel_scale.pl" in page.inner_text("#about")
     assert "with somebody there" not in page.inner_text("#transfer")
-    page.click("#transfer summary")
+    page.click("#transfer summary >> nth=0")
     assert "with somebody there" in page.inner_text("#transfer")
     page.set_viewport_size({"width": 400, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 400
     assert page.pdf().startswith(b"%PDF")
+
+
+def test_an_open_explanation_leaves_the_table_whole(demo, browser):
+    page = browser.new_page(viewport={"width": 1000, "height": 800})
+    page.goto((demo[0] / "report.html").as_uri())
+    page.click("#transfer summary >> nth=0")
+    assert "25 May 2025, " in page.inner_text("#transfer")
+    assert page.locator("#items .wide").evaluate("box => box.scrollWidth <= box.clientWidth")
+    assert "Independent in 2 of the 9 items assessed." in page.inner_text("#items")
+
+
+def test_a_long_silence_is_drawn_over_any_activity_and_explains_old_scores(days):
+    days.live(range(3)).set(7, "12:00", "shower", "ON")
+    assessment = report.assess(days.log, days.sensors)
+    drawn = [css for css, path in day_by_hour(assessment)["months"][0]["paths"] if path]
+    assert drawn.index("silence") > drawn.index("bar0")
+    [old] = [point.text for point in points(assessment) if point.heading == "Old scores"]
+    assert old.endswith("Since then: no sign of life.")
+
+
+def test_the_page_states_the_windows_that_were_used(days, tmp_path):
+    (tmp_path / "own.pl").write_text("window_days(bathing, 3). window_days(bowels, 2). window_days(bladder, 2).")
+    page = report.page(report.assess(days.live(range(1)).log, days.sensors, knowledge=[tmp_path / "own.pl"]))
+    assert "over the last 2 days (3 days for bathing)." in page
 
 
 def test_names_stay_text(days, browser, tmp_path):
