@@ -86,6 +86,10 @@ affects(S, Item) :- recognises(Activity), activity_for(Activity, Item), sensor(S
 recognises(_) :- fail.
 across_stairs(_, _) :- fail.
 
+% Two rooms have the stairs between them if at least this share of moves from one to the other passed the stairs.
+:- setting(across_stairs_share/1).
+across_stairs_share(0.7).
+
 % ---- Sensors that cannot be believed, and times when nobody is at home
 
 % harmless(Sensor, Fault): a chair or a cupboard that has been moved is still what it was.
@@ -242,6 +246,7 @@ initiatedAt(just_noticed, T) :- happensAt(second_person, T).
 terminatedAt(just_noticed, T) :- happensAt(door(_), T).
 expires(just_noticed=true, D) :- duration(episode, D).
 
+% nothing_new: a long time has passed with no sign of anybody coming, going or staying.
 initially(waiting).
 initiatedAt(waiting, T) :- (happensAt(door(_), T) ; happensAt(second_person, T) ; happensAt(nothing_new, T)).
 expires(waiting=true, D, renewed) :- duration(nothing_new, D).
@@ -269,7 +274,3 @@ stays(T) :- happensAt(second_person, T), not holdsAt(may_have_visitor, T).
 initiatedAt(witness(S), T) :- stays(T), sitting_on(S, T).
 initiatedAt(witness(S), T) :- stays(T), worked_by_hand(S), fires(S, T).
 expires(witness(_)=true, D, renewed) :- duration(witness, D).
-
-% Two rooms have the stairs between them if at least this share of moves from one to the other passed the stairs.
-:- setting(across_stairs_share/1).
-across_stairs_share(0.7).

@@ -3,7 +3,10 @@
 % Company is hidden, and changes mostly at the front door. It is judged with hindsight: a carer who is first
 % noticed when leaving was there during the shower too. The events come from barthel_ambient.pl.
 
-0.05::initially(company).
+% The chance that somebody is there when the recording begins.
+:- setting(company_at_first/1).
+company_at_first(0.05).
+P::initially(company) :- company_at_first(P).
 
 % comes(Event, Chance) with the resident alone, and goes(Event, Chance) with somebody there.
 :- setting(comes/2).

@@ -24,6 +24,7 @@ glimpsed(T) :- looks_like(Event, _), happensAt(Event, T).
 
 % ---- Posture
 
+% Before any reading. A recording seldom starts in the middle of a walk.
 0.2::initially(posture=lying); 0.4::initially(posture=sitting); 0.4::initially(posture=standing).
 
 % Between two readings, the chance of each change. Otherwise the posture stays.

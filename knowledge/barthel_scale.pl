@@ -14,9 +14,9 @@ item(grooming,   'Grooming',   ['Helped with face, hair or teeth', 'Manages alon
 item(toilet_use, 'Toilet use', ['Relies on a helper', 'Some help', 'Manages alone']).
 item(feeding,    'Feeding',    ['Is fed', 'Some help at the table', 'Eats unaided']).
 item(transfer,   'Transfer',
-                               ['Cannot sit up safely', 'Much help to get up', 'A little help or supervision', 'Gets up alone']).
+     ['Cannot sit up safely', 'Much help to get up', 'A little help or supervision', 'Gets up alone']).
 item(mobility,   'Mobility',
-                               ['Does not get about', 'Gets about alone in a wheelchair', 'Walks with a helper', 'Walks alone']).
+     ['Does not get about', 'Gets about alone in a wheelchair', 'Walks with a helper', 'Walks alone']).
 item(dressing,   'Dressing',   ['Is dressed by a helper', 'Some help', 'Dresses alone']).
 item(stairs,     'Stairs',     ['Cannot use stairs', 'Help or supervision', 'Up and down alone']).
 item(bathing,    'Bathing',    ['Help or supervision', 'Bathes or showers alone']).

@@ -34,13 +34,19 @@ evidence(contradicted(distance, T), false).
 
 % ---- Speed and balance: drawn anew for each movement, with these chances before any reading
 
-0.2::initially(speed=fast); 0.65::initially(speed=normal); 0.15::initially(speed=slow).
-0.85::initially(balance=steady); 0.14::initially(balance=unsteady); 0.01::initially(balance=none).
+:- setting(before_reading/2).
+before_reading(speed, [0.2, 0.65, 0.15]).      % fast, normal, slow
+before_reading(balance, [0.85, 0.14, 0.01]).   % steady, unsteady, none
 
-0.2::initiatedAt(speed=fast, T); 0.65::initiatedAt(speed=normal, T); 0.15::initiatedAt(speed=slow, T) :-
-    happensAt(sets_off, T).
-0.85::initiatedAt(balance=steady, T); 0.14::initiatedAt(balance=unsteady, T); 0.01::initiatedAt(balance=none, T) :-
-    happensAt(sets_off, T).
+F::initially(speed=fast); N::initially(speed=normal); S::initially(speed=slow) :-
+    before_reading(speed, [F, N, S]).
+F::initiatedAt(speed=fast, T); N::initiatedAt(speed=normal, T); S::initiatedAt(speed=slow, T) :-
+    happensAt(sets_off, T), before_reading(speed, [F, N, S]).
+
+S::initially(balance=steady); U::initially(balance=unsteady); N::initially(balance=none) :-
+    before_reading(balance, [S, U, N]).
+S::initiatedAt(balance=steady, T); U::initiatedAt(balance=unsteady, T); N::initiatedAt(balance=none, T) :-
+    happensAt(sets_off, T), before_reading(balance, [S, U, N]).
 
 % ---- Ease and safety
 
@@ -56,6 +62,7 @@ holdsAt(ease_safety=Ease, T) :- holdsAt(speed=Speed, T), holdsAt(balance=Balance
 
 % ---- Carer detected, and help received
 
+% Before any reading, a carer is as likely there as not, and one who is there mostly helps.
 0.5::initially(company=nobody); 0.05::initially(company=watching); 0.45::initially(company=helping).
 
 % Between two readings, the chance that a carer comes, goes, steps in or steps back.
@@ -73,8 +80,10 @@ holdsAt(distance=apart, T) :- not holdsAt(company=helping, T).
 
 % With no word from the camera or the microphones, nothing is known of help, and nothing is scored.
 % Their last word fades by this chance at each movement.
+:- setting(word_fades/1).
+word_fades(0.6).
 initiatedAt(company_known, T) :- looks(T).
-0.6::terminatedAt(company_known, T) :- happensAt(changed_position(_), T).
+P::terminatedAt(company_known, T) :- happensAt(changed_position(_), T), word_fades(P).
 
 holdsAt(help=Help, T) :- holdsAt(company=Company, T), help(Company, Help), (holdsAt(company_known, T) ; looks(T)).
 help(nobody, none).
