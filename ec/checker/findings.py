@@ -74,18 +74,10 @@ def _is_accepted(finding: Finding) -> bool:
 
 
 def as_table(findings: list[Finding]) -> pd.DataFrame:
-    rows = [
-        (
-            each.severity,
-            each.code,
-            place.file or None,
-            place.line or None,
-            place.column or None,
-            each.message,
-            each.hint,
-        )
-        for each in findings
-        for place in [each.place or Place("")]
-    ]
+    rows = []
+    for each in findings:
+        place = each.place or Place("")
+        where = (part or None for part in (place.file, place.line, place.column))
+        rows.append((each.severity, each.code, *where, each.message, each.hint))
     table = pd.DataFrame(rows, columns=["severity", "code", "file", "line", "column", "message", "hint"])
     return table.astype(dict.fromkeys(table.columns, "str") | {"line": "Int64", "column": "Int64"})

@@ -16,7 +16,7 @@ from ec.syntax.terms import Term, Var, indicator, leaves, matches, quote, show
 
 ALIKE = 0.75  # of two names' letters, for one to be offered in place of the other
 MOST_COMPARED = 2_000
-COMPARISONS = 20_000  # in one program; after that, findings come without a guess at what was meant
+MOST_COMPARISONS = 20_000  # in one program; after that, findings come without a guess at what was meant
 _EFFECT = {
     "needed": ", so this rule can never fire",
     "negated": ", so this negation is always true",
@@ -78,9 +78,9 @@ class Names:
             return
         # Bundled knowledge is written for every home, and `_unread` finds the slips in a stream that is meant for it.
         mentions = [mention for mention in mentions if not is_bundled(mention.clause.source.name)]
-        for _, role, clause in (
-            mentions if sure else [each for each in mentions if self._matters(each, bool(meant))][:1]
-        ):
+        if not sure:
+            mentions = [each for each in mentions if self._matters(each, bool(meant))][:1]
+        for _, role, clause in mentions:
             self.settled.update([name_of(near), *symbols(meant)] if meant else symbols(term))
             code, message, hint = self._lack(subject)
             hint = f"did you mean {_shown(meant)}?" if meant else hint
@@ -129,7 +129,7 @@ class Names:
         return (None if best[1] == "true" else best[1]), best[2], best[0] == 1
 
     def _within_budget(self, candidates: Iterable[Term]) -> list[Term]:
-        some = list(islice(candidates, MOST_COMPARED if self.comparisons < COMPARISONS else 0))
+        some = list(islice(candidates, MOST_COMPARED if self.comparisons < MOST_COMPARISONS else 0))
         self.comparisons += len(some)
         return some
 
@@ -149,11 +149,8 @@ class Names:
             return
         if key in HOME and (("sensor", 3) in catalogue.defined or not catalogue.recorded):
             return
-        known = [
-            each
-            for each in (*DECLARATIONS, *self._within_budget(sorted(catalogue.built_in | HOME) + self._defined))
-            if each != key
-        ]
+        candidates = self._within_budget(sorted(catalogue.built_in | HOME) + self._defined)
+        known = [each for each in (*DECLARATIONS, *candidates) if each != key]
         meant = max(known, key=lambda other: (resemblance(key[0], other[0]), other[1] == key[1], other))
         bare = goal[:-1] if key[1] > 1 else key[0]
         if key in HOME:

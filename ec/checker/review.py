@@ -14,9 +14,10 @@ from ec.checker.catalogue import Catalogue, conditions
 from ec.checker.cycles import negative_cycles
 from ec.checker.expectations import read_expectations, unmet
 from ec.checker.findings import Finding, as_table, refused, to_report
-from ec.checker.firing import circular_needs, contradictions, negated_fluents, rival_values
+from ec.checker.firing import circular_needs, contradictions, negated_fluents
 from ec.checker.names import Names
 from ec.checker.observations import empty_observations
+from ec.checker.rivals import rival_values
 from ec.checker.variables import Variables
 from ec.checker.weights import invalid_weights, repeated_chances
 from ec.compiler.statements import sort_statements

@@ -24,9 +24,8 @@ class Variables:
     def findings(self) -> Iterator[Finding]:
         before = None
         for clause in self.catalogue.program.clauses:
-            counts = Counter(
-                leaf for leaf in leaves(("", *clause.heads, *clause.weights, clause.body)) if type(leaf) is Var
-            )
+            whole = ("", *clause.heads, *clause.weights, clause.body)
+            counts = Counter(leaf for leaf in leaves(whole) if type(leaf) is Var)
             if counts:
                 found = list(self._meant_as_names(clause, counts))
                 found = found or self._cut_short(before, clause) or self._other_times(clause)
@@ -62,12 +61,8 @@ class Variables:
         if not before or before.body == "true" or clause.body != "true" or clause.weights:
             return []
         time = self.timing.time_of(head)
-        if (
-            indicator(head) not in _TIMED_FACTS
-            or type(time) is not Var
-            or time.name == "_"
-            or clause.place().column == 1
-        ):
+        for_all_time = indicator(head) in _TIMED_FACTS and type(time) is Var and time.name != "_"
+        if not for_all_time or clause.place().column == 1:
             return []
         hint = "if it is a condition of the rule before it, put ',' in place of the '.' between them"
         return [warning("full-stop", f"{show(head)} stands alone, so it is true at every time", clause, hint)]
@@ -78,17 +73,11 @@ class Variables:
         if any(matches(goal, "=", 2) and any(time in goal for _, time in timed) for goal in goals):
             return []
         hint = "every part of a rule speaks of the same time; to remember something, make it a fluent"
-        return [
-            warning(
-                "time",
-                f"{goal[0]} is at the time {show(time)}, and the rule at {show(timed[0][1])}",
-                clause,
-                hint,
-                goal,
-            )
-            for goal, time in timed
-            if time != timed[0][1]
-        ][:1]
+        for goal, time in timed:
+            if time != timed[0][1]:
+                message = f"{goal[0]} is at the time {show(time)}, and the rule at {show(timed[0][1])}"
+                return [warning("time", message, clause, hint, goal)]
+        return []
 
     def _tested_early(self, clause: Clause) -> list[Finding]:
         """In `S \\= door, happensAt(on(S), T)`, S could still be anything when it is tested."""
@@ -114,16 +103,12 @@ class Variables:
         begun = [head[1] for head in clause.heads if indicator(head) in (("initiatedAt", 2), ("initially", 1))]
         needed = variables(("", *begun, *(weight for weight in clause.weights if not matches(weight, "t", 1))))
         for variable in [variable for variable, count in counts.items() if count == 1]:
-            meant = next(
-                (other.name for other in counts if len(other.name) > 2 and is_slip(variable.name, other.name)), None
-            )
+            names = (other.name for other in counts if len(other.name) > 2)
+            meant = next((name for name in names if is_slip(variable.name, name)), None)
             plural = meant and meant.rstrip("s") == variable.name.rstrip("s")
             if variable in needed or (meant and not plural and variable.name[0] != "_"):
-                hint = (
-                    f"did you mean {meant}?"
-                    if meant
-                    else "give it a value in the body; a name starts with a small letter"
-                )
+                hint = "give it a value in the body; a name starts with a small letter"
+                hint = f"did you mean {meant}?" if meant else hint
                 return [warning("variable", f"the variable {variable.name} is used only once", clause, hint, variable)]
         return []
 

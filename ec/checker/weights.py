@@ -12,9 +12,7 @@ from ec.syntax.terms import Term, is_ground, is_number, matches, show
 
 def invalid_weights(clauses: Iterable[Clause]) -> Iterator[Finding]:
     for clause in clauses:
-        if not clause.weights or (
-            len(clause.weights) == 1 and is_number(clause.weights[0]) and 0 <= clause.weights[0] <= 1
-        ):
+        if len(clause.weights) < 2 and all(is_number(weight) and 0 <= weight <= 1 for weight in clause.weights):
             continue
         numbers, valid = [], True
         for weight in clause.weights:

@@ -24,15 +24,13 @@ class Reasoner(Reasons):
         ended.sort(key=lambda each: (-round(each[0].weight, 9), -each[0].moment))
         shown = set(self._strongest([turn for turn, _ in ended], back))
         found = []
-        for (at, probability, _), value in sorted(
-            (each for each in ended[:BRANCHES] if each[0] in shown), key=lambda each: each[0]
-        ):
+        told = [(turn, value) for turn, value in ended[:BRANCHES] if turn in shown]
+        for (at, probability, _), value in sorted(told, key=lambda each: each[0]):
             time = self.probe.time(at)
             further = back + 1 if at == ended[0][0].moment else self.depth
             because = self._causes_of_end(value, at, further) if back < self.depth else []
-            found.append(
-                Reason("ended", f"{show(value)} ended just after {when(time)}", probability, time, because=because)
-            )
+            text = f"{show(value)} ended just after {when(time)}"
+            found.append(Reason("ended", text, probability, time, because=because))
         return found
 
     def _causes_of_end(self, value: Term, moment: int, back: int) -> list[Reason]:
@@ -55,9 +53,9 @@ class Reasoner(Reasons):
 
     def ended_or_failed(self, goal: Term, moment: int, back: int) -> list[Reason]:
         ended = self.endings(goal, moment, back)
-        return (
-            ended if sum(each.probability or 0 for each in ended) >= 0.5 else ended + self.why_not(goal, moment, back)
-        )
+        if sum(each.probability or 0 for each in ended) >= 0.5:
+            return ended
+        return ended + self.why_not(goal, moment, back)
 
     def why_not(self, goal: Term, moment: int, back: int = 0) -> list[Reason]:
         """What keeps a goal from holding, or for a fluent with inertia, from beginning."""
@@ -106,18 +104,14 @@ class Reasoner(Reasons):
         rules = self.rules(("initiatedAt", goal[1], NOW))
         if not rules:
             starts = self.rules(("initially", goal[1]))
-            known = starts or self.rules(goal) or self.holds(goal) != FALSE
-            return (
-                [citing(rule.clause) for rule in starts[:BRANCHES]]
-                if known
-                else [Reason("note", "no rule makes it hold")]
-            )
+            if starts or self.rules(goal) or self.holds(goal) != FALSE:
+                return [citing(rule.clause) for rule in starts[:BRANCHES]]
+            return [Reason("note", "no rule makes it hold")]
         ended = [turn for value in self.values(goal) for turn in turns(self.probe, value, moment)[1][:1]]
         first = max((turn.moment + 1 for turn in ended if turn.weight >= 0.5), default=1)
         tried = [(rule, self.closest(rule, first, moment)) for rule in rules[:RULES_TRIED]]
-        never = "it was not set off " + (
-            "since the value ended" if first > 1 else f"before {when(self.probe.time(moment))}"
-        )
+        since = "since the value ended" if first > 1 else f"before {when(self.probe.time(moment))}"
+        never = f"it was not set off {since}"
         notes = [never if at is None else f"it came closest at {when(self.probe.time(at))}" for _, at in tried]
         last = min(moment, self.probe.end) - 1
         dated = [(rule, last if at is None else at, note) for (rule, at), note in zip(tried, notes, strict=True)]
@@ -160,10 +154,8 @@ class Reasoner(Reasons):
             met, failed = met[:weakest] + met[weakest + 1 :], met[weakest].goal
         elif (probability := self.probe.chances([self.holds(failed)], moment)[0]) > 0:
             text = f"{self._name(failed, moment)}, which cannot hold together with the rest"
-            return [
-                *self._met(met, moment, back, brief=True),
-                Reason("fails", text, probability, self.probe.time(moment)),
-            ]
+            reason = Reason("fails", text, probability, self.probe.time(moment))
+            return [*self._met(met, moment, back, brief=True), reason]
         reason = Reason("fails", self._name(failed, moment), probability, self.probe.time(moment))
         if self.probe.statements.timing.is_timed(failed) or matches(failed, "\\+", 1) or probability:
             reason.because = self.ended_or_failed(failed, moment, back)
