@@ -27,7 +27,7 @@ def sensor_health(
     log: Recording, sensors: pd.DataFrame, home: ec.Program, rules: "Rules | str | Path | None", knowledge: Knowledge
 ) -> Health:
     """Diagnose each episode of `log`. With no rules, they are learned from its start."""
-    from fault.sensors import diagnose  # slow to import, and wearables alone have no use for it
+    from fault.sensors.diagnosis import diagnose_read  # slow to import, and wearables alone have no use for it
 
     tables, unchecked = [], set()
     for episode, rows in log.episodes():
@@ -35,7 +35,7 @@ def sensor_health(
         if rows.time.dtype.kind == "i":
             unchecked |= set(sensors.sensor)
         else:
-            diagnosis = diagnose(rows, rules, sensors, knowledge=knowledge.extra)
+            diagnosis = diagnose_read(rows, rules, sensors, knowledge.extra)
             alarms = diagnosis.alarms.rename(columns={"fault": "cause", "onset": "start", "cleared": "end"})
             found += [_until_heard(alarms, rows), diagnosis.away.assign(cause="away")]
             unchecked |= set(diagnosis.coverage.sensor[~diagnosis.coverage.covered])

@@ -96,3 +96,9 @@ def test_a_rule_in_one_example_is_refused():
     examples = write("examples.pl", "evidence(a).\n---\nresident(x).\nevidence(a, false).\n")
     with pytest.raises(ec.InputError, match=r"examples.pl:3:1: error: an episode can hold only"):
         ec.learn(write("model.pl", "t(_)::a."), examples)
+
+
+def test_a_file_that_the_first_release_learned_still_runs():
+    learned = Path(__file__).with_name("released") / "learned.pl"
+    both = ec.parse("happensAt(kinect_sitting, 0). happensAt(wwu_sitting, 0).")
+    assert ec.run([learned, both], queries="holdsAt(sitting, 1)").probability.item() == pytest.approx(1 - 0.2 * 0.3)
