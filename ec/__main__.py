@@ -1,13 +1,14 @@
 """The installed command, and `python -m ec`."""
 
-import atexit
-import gc
-import signal
+import _signal  # type: ignore[import-not-found]  # `signal` takes milliseconds to import, and this is already loaded
 
 
 def start() -> None:
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # before the slow imports; ec/interrupts.py says why
+    if _signal.getsignal(_signal.SIGINT) is _signal.default_int_handler:
+        _signal.signal(_signal.SIGINT, _signal.SIG_DFL)  # before any import; ec/interrupts.py says why
+    import atexit
+    import gc
+
     # Collecting garbage often, and at exit, would add a fifth to a short run.
     gc.set_threshold(200_000, 20, 20)
     atexit.register(gc.freeze)

@@ -25,9 +25,13 @@ class _Drafts:
         return draft
 
     def put_in_place(self) -> None:
-        for draft, path in self.finished.items():
-            if draft.exists():
+        try:
+            for draft, path in self.finished.items():
                 draft.replace(path)
+        except (KeyboardInterrupt, SystemExit):  # it is too late to go back
+            for draft in filter(Path.exists, self.finished):
+                draft.replace(self.finished[draft])
+            raise
 
 
 _drafts: ContextVar[_Drafts | None] = ContextVar("drafts", default=None)
@@ -43,11 +47,7 @@ def together() -> Iterator[_Drafts]:
         drafts = _Drafts(cleanup)
         cleanup.callback(_drafts.reset, _drafts.set(drafts))
         yield drafts
-        try:
-            drafts.put_in_place()
-        except (KeyboardInterrupt, SystemExit):  # it is too late to go back
-            drafts.put_in_place()
-            raise
+        drafts.put_in_place()
 
 
 @contextmanager
@@ -60,6 +60,13 @@ def replacing(path: Path) -> Iterator[Path]:
         draft = drafts.beside(path := path.resolve())
         yield draft
         drafts.finished[draft] = path
+
+
+def remove_drafts(folder: Path, name: str = "*") -> None:
+    """Those of a process that was killed; and the folder, if it has nothing else."""
+    for draft in folder.glob(f".[0-9]*.{name}"):
+        draft.unlink(missing_ok=True)
+    _remove_if_empty(folder)
 
 
 def _remove_if_empty(folder: Path) -> None:

@@ -1,5 +1,6 @@
 """`ec demo`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -18,19 +19,19 @@ def demo(out: Path) -> None:
     from adl.progress import stages
     from adl.simulation import simulate
     from ec.cli.output import write_table
+    from ec.files import together
 
     with stages() as progress:
         progress("Simulating twelve weeks")
-        folder = out / "home"
-        simulate(84, seed=3, holiday=(18, 7), decline=35, stage_days=8, pet=True, dead={"basin": 76}).write(folder)
+        home = simulate(84, seed=3, holiday=(18, 7), decline=35, stage_days=8, pet=True, dead={"basin": 76})
         assessment = report.assess(
-            folder / "events.csv",
-            folder / "sensors.csv",
-            reports=folder / "reports.csv",
-            name="A simulated home",
-            progress=progress,
+            home.events, home.sensors, reports=home.reports, name="A simulated home", progress=progress
         )
-        page = report.write(assessment, out)
+        files = {"recording": "events.csv", "sensors table": "sensors.csv", "reports": "reports.csv"}
+        assessment = replace(assessment, inputs=[(role, out / "home" / name) for role, name in files.items()])
+        with together():
+            home.write(out / "home")
+            page = report.write(assessment, out)
     weeks = weekly(assessment.scoring.scores)
     levels = weeks.pivot(index="week", columns="item", values="level")[weeks.item.unique()]
     click.echo("A simulated resident goes on holiday, then comes to need a carer. The level of each item, by week:\n")

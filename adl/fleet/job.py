@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 from adl.fleet.folders import MARK, REPORTS, Home, readable
 from adl.fleet.records import RECORD, Record, contents_of, program, stamps_of, with_includes
-from ec.errors import InputError, Place
+from ec.errors import InputError, Place, as_input_error
+from ec.files import remove_drafts
 
 # The engine's recursion limit and the loggers belong to the whole process, and a Dask worker may have many threads.
 _one_at_a_time = threading.Lock()
@@ -57,12 +58,9 @@ def unchanged(home: Home, plan: Plan) -> Outcome | None:
     return Outcome(home.folder, record.findings) if stamps == record.stamps else None
 
 
-def failure(folder: Path, plan: Plan, problem: Exception) -> Outcome:
-    if isinstance(problem, OSError):
-        problem = InputError(problem.strerror or str(problem), Place(str(problem.filename or folder)))
-    elif not isinstance(problem, InputError):
-        message = f"eventcalc failed on this home: {type(problem).__name__}: {problem}"
-        problem = InputError(message, Place(str(folder)), "`ec assess` on its files shows more")
+def failure(folder: Path, plan: Plan, error: Exception) -> Outcome:
+    crash = f"eventcalc failed on this home: {type(error).__name__}: {error}"
+    problem = as_input_error(error) or InputError(crash, Place(str(folder)), "`ec assess` on its files shows more")
     earlier = Record.load(plan.report_of(folder))
     return Outcome(folder, earlier.findings if earlier else None, readable(str(problem)))
 
@@ -110,8 +108,7 @@ def _update(home: Home, plan: Plan) -> Outcome:
         if earlier:  # a report that is half new must never pass for whole
             replace(earlier, recipe="").save(report)
         reporting.write(assessment, report)
-    for draft in report.glob(".[0-9]*.*"):  # left by a worker that was killed
-        draft.unlink(missing_ok=True)
+    remove_drafts(report)
     findings = findings_of(assessment, arguments.get("rules"), [readable(warning.getMessage()) for warning in warnings])
     outputs = sorted(path.name for path in report.iterdir() if path.name != RECORD and path.name[0] != ".")
     Record(plan.recipe, contents, stamps, list(map(str, included)), outputs, findings).save(report)

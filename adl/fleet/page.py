@@ -13,6 +13,7 @@ from adl.fleet.triage import CONCERNS, Entry, Triage
 from adl.report.handover import PAGE
 from adl.report.page import templates
 from ec.cli.output import write_table, write_text
+from ec.files import together
 
 TRIAGE = "triage.html"
 MOST_ROWS = 1000  # of each list on the page; the table has them all
@@ -20,10 +21,11 @@ URGENT = ("welfare", "stopped", "vitals")  # never left off the page
 
 
 def write_triage(triage: Triage, out: Path) -> None:
-    table = triage.table()
-    for ending in ("csv", "json"):
-        write_table(table, out=(out / TRIAGE).with_suffix(f".{ending}"))
-    write_text(page(triage), out / TRIAGE)
+    table, text = triage.table(), page(triage)
+    with together():
+        for ending in ("csv", "json"):
+            write_table(table, out=(out / TRIAGE).with_suffix(f".{ending}"))
+        write_text(text, out / TRIAGE)
 
 
 def page(triage: Triage) -> str:

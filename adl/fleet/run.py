@@ -3,7 +3,7 @@
 import logging
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +17,8 @@ from adl.fleet.records import RANKING, contents_of, digest, program, with_includ
 from adl.fleet.triage import Ranking, moment_named, triage
 from adl.fleet.workers import Cluster, LocalWorkers, spread
 from ec.errors import InputError, Place
+from ec.files import remove_drafts
+from ec.interrupts import tidying_up
 from ec.readers import zone_named
 
 logger = logging.getLogger(__name__)
@@ -54,10 +56,8 @@ def assess_fleet(
         plan = Plan(out, token, program(), recipe, extra, options, force)
         progress("Looking for changes")
         outcomes, changed, notes = _survey(folders, plan)
-        for done, outcome in enumerate(_assessed(changed, plan, scheduler, workers), 1):
-            outcomes.append(outcome)
-            if done * 20 // len(changed) > (done - 1) * 20 // len(changed):
-                progress(f"Done {done} of {len(changed)} homes")
+        if changed:
+            outcomes += _assessed(changed, plan, scheduler, workers, progress)
         outcomes.sort(key=lambda outcome: outcome.folder)
         result = triage(outcomes, notes, ranking, moment, scale)
         write_triage(result, out)
@@ -107,11 +107,18 @@ def _survey(folders: list[Path], plan: Plan) -> tuple[list[Outcome], list[Home],
     return outcomes, changed, notes
 
 
-def _assessed(homes: list[Home], plan: Plan, scheduler: str | None, count: int | None) -> Iterator[Outcome]:
-    if not homes:
-        return
-    with closing(LocalWorkers(count) if scheduler is None else Cluster(scheduler)) as workers:
-        for home, outcome in spread(partial(run_job, plan=plan), homes, workers):
+def _assessed(
+    homes: list[Home], plan: Plan, scheduler: str | None, count: int | None, progress: Callable[[str], None]
+) -> list[Outcome]:
+    outcomes: list[Outcome] = []
+    with tidying_up(), ExitStack() as stack:
+        for home in homes if scheduler is None else ():  # local workers are killed at the end, even as they write
+            stack.callback(remove_drafts, plan.report_of(home.folder))
+        workers = stack.enter_context(closing(LocalWorkers(count) if scheduler is None else Cluster(scheduler)))
+        for done, (home, outcome) in enumerate(spread(partial(run_job, plan=plan), homes, workers), 1):
             hint = "it may need more memory than a worker has"
             fatal = InputError("each worker that took this home died", Place(str(home.folder)), hint)
-            yield outcome or failure(home.folder, plan, fatal)
+            outcomes.append(outcome or failure(home.folder, plan, fatal))
+            if done * 20 // len(homes) > (done - 1) * 20 // len(homes):
+                progress(f"Done {done} of {len(homes)} homes")
+    return outcomes

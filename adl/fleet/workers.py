@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, Protocol, TypeVar
 
 from ec.errors import InputError
@@ -86,12 +86,25 @@ class LocalWorkers:
             pool.shutdown(kill_workers=True)
         one_thread = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
         pool = loky.ProcessPoolExecutor(1, initializer=_become_worker, initargs=(os.getpid(),), env=one_thread)
-        self._latest[pool] = pool.submit(job, item)
+        with _deaf_to_ctrl_c():  # the new process inherits this, and so is quiet while it starts
+            self._latest[pool] = pool.submit(job, item)
         return self._latest[pool]
 
     def close(self) -> None:
         for pool in self._latest:
             pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _become_worker(parent: int) -> None:
