@@ -125,13 +125,14 @@ def _monitor(given: dict[str, Any], episode: str | None) -> Any:
 
 def _source(given: dict[str, Any], monitor_for: Any) -> Any:
     from ec.live.clock import seconds_in
-    from ec.live.lines import Follower, GrowingFile, Pipe
+    from ec.live.follower import Follower
+    from ec.live.lines import GrowingFile, Pipe
 
     if not given["mqtt"]:
         source = GrowingFile(given["follow"]) if given["follow"] else Pipe(sys.stdin.buffer)
         return Follower(source, monitor_for, given["tick"] and seconds_in(given["tick"]))
-    from ec.live.hubs import Topics
-    from ec.live.listener import Listener
+    from ec.live.mqtt.hubs import Topics
+    from ec.live.mqtt.listener import Listener
 
     topics = Topics(*(given[f"{name}_topic"].rstrip("/") for name in Topics._fields))
     publish = given["name"] if given["publish"] else None

@@ -73,18 +73,16 @@ class Clock:
         return cls(True, zone, time.tzinfo is None)
 
     def number(self, time: Any) -> int:
-        if self._naive and isinstance(time, datetime) and time.tzinfo is None and 1900 <= time.year < 9000:
-            return _since(time, _EPOCH) // _MICROSECOND
         time = parsed(time)
+        if self._naive and isinstance(time, datetime) and time.tzinfo is None:
+            return _since(time, _EPOCH) // _MICROSECOND
         if isinstance(time, datetime) != self.calendar.wall_clock:
             ours, theirs = ("stamps", "a number") if self.calendar.wall_clock else ("whole numbers", "a stamp")
             raise InputError(f"the times so far are {ours}, but {time} is {theirs}")
         if isinstance(time, int):
             return time
-        if self.zone is None and time.tzinfo is not None:
-            raise InputError(f"{time} has a zone, and the times so far have none", hint=GIVE_TZ)
         if self.zone is None:
-            return _since(time, _EPOCH) // _MICROSECOND
+            raise InputError(f"{time} has a zone, and the times so far have none", hint=GIVE_TZ)
         self.last = self._localized(time) if time.tzinfo is None else _since(time, _UTC_EPOCH) // _MICROSECOND
         return self.last
 

@@ -4,7 +4,6 @@ import json
 from datetime import datetime
 from typing import TextIO
 
-from ec.live.discovery import as_record
 from ec.live.journal import as_text, csv_lines
 from ec.live.rows import Answer
 
@@ -21,7 +20,7 @@ class Printer:
             return
         first = {} if episode is None else {"episode": episode}
         if self.form.startswith("json"):
-            lines = [json.dumps(first | as_record(answer), ensure_ascii=False) for answer in answers]
+            lines = [json.dumps(first | answer.as_record(), ensure_ascii=False) for answer in answers]
             text = (
                 "\n".join([*lines, ""])
                 if self.form == "jsonl"

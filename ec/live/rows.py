@@ -37,6 +37,10 @@ class Answer(NamedTuple):
     value: str
     probability: float
 
+    def as_record(self) -> dict[str, Any]:
+        """For JSON."""
+        return self._asdict() | {"time": self.time.isoformat() if isinstance(self.time, datetime) else self.time}
+
 
 class Entity(NamedTuple):
     """Something to show on a dashboard. With a `device_class` it is a binary sensor, whose state is ON or OFF."""

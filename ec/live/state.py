@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from ec.errors import InputError, Place
-from ec.files import replacing
+from ec.files import remove_drafts, replacing
 from ec.live.clock import Clock
 from ec.live.journal import Journal, Ledger
 from ec.live.rows import Entry
@@ -51,8 +51,7 @@ class State:
             self.close()
             raise
         for name in (SETTINGS, CHECKPOINT):
-            for draft in folder.glob(f".*.{name}"):  # left by a kill
-                draft.unlink()
+            remove_drafts(folder, name)
         self._late: Journal | None = None
         self._refused: Ledger | None = None
         self._unsaved, self._next_checkpoint = 0, 0.0

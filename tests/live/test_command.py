@@ -73,6 +73,7 @@ def test_a_malformed_line_is_reported_and_the_rest_goes_on(cli, written, tmp_pat
         (LAMP, "1,on(x)\n", "no header"),
         (LAMP, "when,what\n", "no header"),
         (LAMP, "time,event,probabilty\n1,on(x),0.5\n", "did you mean probability"),
+        (LAMP, "time,sensor,value,probability\n1,x,ON,0.5\n", "a sensor log cannot have"),
         (LAMP, "time,event\nsoon,on(x)\n", "none of the rows"),
         ("initiatedAt(f, T) :- ", "time,event\n", "k.pl:1"),
         ("initiatedAt(f, T) :- not holdsAt(f, T).", "time,event\n2024-01-01,e\n", "needs a clock"),

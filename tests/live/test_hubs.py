@@ -7,8 +7,8 @@ import pytest
 from live.streams import LAMP
 
 import ec
-from ec.live.discovery import object_id
-from ec.live.hubs import BROKER, Hubs, Topics
+from ec.live.mqtt.discovery import object_id
+from ec.live.mqtt.hubs import BROKER, Hubs, Topics
 
 DOOR, HALL = "zigbee2mqtt/front/door", "homeassistant/binary_sensor/hall/state"
 

@@ -11,8 +11,8 @@ import pandas as pd
 from live.streams import assert_same, until
 
 import ec
-from ec.live.broker import Broker
-from ec.live.listener import SETTLE_SECONDS, Listener
+from ec.live.mqtt.broker import Broker
+from ec.live.mqtt.listener import SETTLE_SECONDS, Listener
 
 ACTIVE = (
     "0.5::initiatedAt(active(S), T) :- happensAt(on(S), T).  0.5::terminatedAt(active(S), T) :- happensAt(off(S), T).\n"
@@ -148,7 +148,7 @@ def test_a_message_with_no_time_does_not_make_a_backlog_late(mosquitto, tmp_path
 
 
 def test_with_no_broker_the_sensors_are_unavailable(mosquitto, tmp_path, monkeypatch):
-    monkeypatch.setattr("ec.live.listener.AWAY_SECONDS", 0.1)
+    monkeypatch.setattr("ec.live.mqtt.listener.AWAY_SECONDS", 0.1)
     with listening(mosquitto.start(), tmp_path):
         mosquitto.publish(DOOR, {"contact": True})
         until(lambda: readings(tmp_path))

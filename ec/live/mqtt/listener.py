@@ -11,11 +11,11 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
 
 from ec.errors import InputError, Place
-from ec.live.broker import Broker, Message
-from ec.live.discovery import Publisher
-from ec.live.hubs import BROKER, Change, Hubs, Topics, time_in
+from ec.live.follower import MOST_AT_ONCE, POLL, Batch
 from ec.live.intake import Intake, Unrunnable
-from ec.live.lines import MOST_AT_ONCE, POLL, Batch
+from ec.live.mqtt.broker import Broker, Message
+from ec.live.mqtt.discovery import Publisher
+from ec.live.mqtt.hubs import BROKER, Change, Hubs, Topics, time_in
 from ec.live.rows import UNSTARTED, Answer
 from ec.readers import zone_named
 

@@ -4,20 +4,15 @@ import json
 import re
 import zlib
 from contextlib import suppress
-from datetime import datetime
 from importlib.metadata import version
 from typing import Any
 
 from ec.errors import InputError
-from ec.live.broker import Broker
-from ec.live.hubs import OURS
+from ec.live.mqtt.broker import Broker
+from ec.live.mqtt.hubs import OURS
 from ec.live.rows import Answer, Entity
 
 UNKNOWN = "None"  # the payload that makes an entity's state unknown
-
-
-def as_record(answer: Answer) -> dict[str, Any]:
-    return answer._asdict() | {"time": answer.time.isoformat() if isinstance(answer.time, datetime) else answer.time}
 
 
 def object_id(name: str) -> str:
@@ -48,7 +43,7 @@ class Publisher:
 
     def publish(self, answers: list[Answer], entities: list[Entity]) -> None:
         for answer in answers:
-            self.client.publish(f"{self.base}/answers", json.dumps(as_record(answer)), 1)
+            self.client.publish(f"{self.base}/answers", json.dumps(answer.as_record()), 1)
         for entity in entities:
             key = object_id(entity.name)
             component = "binary_sensor" if entity.device_class else "sensor"

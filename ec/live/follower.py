@@ -1,0 +1,140 @@
+"""Feeding a monitor from a CSV of events or sensor readings that comes a line at a time."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+
+from ec.errors import InputError, Place
+from ec.live.header import Header
+from ec.live.intake import Intake, Unrunnable
+from ec.live.lines import LONGEST_LINE, Lines
+from ec.live.rows import UNSTARTED, Answer
+from ec.readers.events import HEADER
+
+PATIENCE = 0.02  # seconds to wait for the rest of a stamp before answering
+LONGEST_DELAY = 0.2  # seconds that an answer may wait while rows keep coming
+POLL = 0.1
+MOST_AT_ONCE = 2_000  # rows between one answer and the next, when they come faster than they are run
+_TITLE_LINES = 20
+Batch = tuple[str | None, list[Answer]]  # an episode, and answers about it
+
+
+class Follower:
+    """Feeds the lines of a source to a monitor for each episode.
+
+    In silence, time is the latest stamp plus the time since it was written. On integer time that needs `tick`, the
+    length of one in seconds.
+    """
+
+    def __init__(self, source: Lines, monitor_for: Callable[[str | None], Intake], tick: float | None = None) -> None:
+        self.source, self.monitor_for, self.tick = source, monitor_for, tick
+        self.header: Header | None = None
+        self.monitors: dict[str | None, Intake] = {}
+        self._titled = False
+        self.stopped = threading.Event()
+        self._heard: dict[str | None, tuple[int, float]] = {}  # the latest time of each episode, and when it came
+        self._count, self._waiting, self._stamp, self._answer_by = 0, 0, "", time.monotonic() + LONGEST_DELAY
+
+    def batches(self) -> Iterator[Batch]:
+        """The answers as they come, until the source ends or `stopped` is set."""
+        yield from self._open(None)
+        started = time.monotonic()
+        while not (self.stopped.is_set() or self.source.has_ended):
+            if (lines := self.source.read(PATIENCE if self._waiting else POLL)) is not None:
+                yield from self._take(lines)
+                continue
+            yield from self._flush()
+            if time.monotonic() - started > 1:  # what was sent while nobody listened comes first
+                yield from self._pass_time()
+        yield from self._end() if self.source.has_ended else self._flush()
+
+    def _open(self, episode: str | None) -> Iterator[Batch]:
+        monitor = self.monitors[episode] = self.monitor_for(episode)
+        if monitor.window and monitor.journal:
+            self._heard[episode] = monitor.window.latest, monitor.journal.path.stat().st_mtime
+        yield episode, monitor.recovered
+        monitor.recovered = []
+
+    def _take(self, lines: list[str]) -> Iterator[Batch]:
+        for line in lines:
+            self._count += 1
+            line, header = line.strip("\ufeff"), self.header
+            if not line.strip(" \t,;") or (header and line == header.line):
+                continue
+            if header is None:
+                self._find_header(line)
+                continue
+            try:
+                cells, episode = _cells(header, line)
+            except InputError as problem:
+                self._refuse(self.monitors[None], line, problem)
+                continue
+            if (stamp := cells[header.at["time"]]) != self._stamp:  # a stamp is answered whole
+                self._stamp = stamp
+                if self._waiting >= MOST_AT_ONCE or (self._waiting and time.monotonic() > self._answer_by):
+                    yield from self._flush()
+            if episode not in self.monitors:
+                yield from self._open(episode)
+            try:
+                header.add(cells, self.monitors[episode])
+                self._waiting += 1
+            except Unrunnable:
+                raise
+            except InputError as problem:
+                self._refuse(self.monitors[episode], line, problem)
+
+    def _refuse(self, monitor: Intake, line: str, problem: InputError) -> None:
+        shown = "".join(character if character.isprintable() else " " for character in line[:200])
+        monitor.refuse(line, InputError(problem.message, Place(self.source.name, self._count, 0, shown), problem.hint))
+
+    def _find_header(self, line: str) -> None:
+        place = Place(self.source.name, self._count)
+        try:
+            header = Header(line[:LONGEST_LINE])
+        except InputError as problem:
+            raise InputError(problem.message, place, problem.hint) from None
+        if header.is_usable:
+            if "event" in header.at and not hasattr(self.monitors[None], "add"):
+                raise InputError("this is a table of events, not a sensor log", place, "a log has time,sensor,value")
+            self.header = header
+        elif self._count >= _TITLE_LINES or line.lstrip('" ')[:1].isdigit():
+            raise self._no_header()
+        self._titled = True
+
+    def _no_header(self) -> InputError:
+        hint = f"an events table starts with {HEADER}; a sensor log with time,sensor,value"
+        return InputError("there is no header that names the columns", Place(self.source.name, 1), hint)
+
+    def _flush(self) -> Iterator[Batch]:
+        for episode, monitor in self.monitors.items() if self._waiting else ():
+            yield episode, monitor.flush(alone=False)
+            if monitor.window and monitor.window.latest > self._heard.get(episode, (UNSTARTED,))[0]:
+                self._heard[episode] = monitor.window.latest, self.source.written_at()
+        self._waiting, self._answer_by = 0, time.monotonic() + LONGEST_DELAY
+
+    def _pass_time(self) -> Iterator[Batch]:
+        for episode, (latest, heard) in self._heard.items():
+            monitor, seconds = self.monitors[episode], time.time() - heard
+            if monitor.clock.calendar.wall_clock or self.tick:
+                ticks = 1 if monitor.clock.calendar.wall_clock else self.tick or 1
+                yield episode, monitor.pass_to(latest + monitor.clock.length(seconds / ticks))
+
+    def _end(self) -> Iterator[Batch]:
+        if self.header is None and self._titled:
+            raise self._no_header()
+        yield from self._flush()
+        for episode, monitor in self.monitors.items():
+            if episode is not None or len(self.monitors) == 1:
+                yield episode, monitor.finish()
+
+
+def _cells(header: Header, line: str) -> tuple[list[str], str | None]:
+    """And the line's episode."""
+    if len(line) > LONGEST_LINE or "\ufffd" in line:
+        raise InputError("this line is too long" if len(line) > LONGEST_LINE else "this is not UTF-8 text")
+    cells = header.cells(line)
+    if "episode" not in header.at:
+        return cells, None
+    if not (episode := cells[header.at["episode"]].strip()):
+        raise InputError("the episode is missing")
+    return cells, episode
