@@ -11,8 +11,9 @@ from adl.report.attention import points, standing_declines
 from ec.syntax.program import Program
 from fault.sensors import Rules
 from fault.sensors.home import home_states
-from fault.sensors.recording import NEVER, Recording
+from fault.sensors.recording import Recording
 from fault.sensors.setup import Setup
+from fault.sensors.times import NEVER
 
 LOOK_AHEAD = pd.Timedelta(days=60)
 DRAFTED = "There is no sensors.csv, so what each sensor is was guessed from its name."
