@@ -53,6 +53,23 @@ class Part:
     read: dict[int, bool] = field(default_factory=dict)  # the states to report, and whether each is lasting
     counts_likelihood: bool = False  # the parts that do hold each cluster once
 
+    @property
+    def constraints(self) -> list[Constraint]:
+        return [constraint for cluster in self.clusters for constraint in cluster.constraints]
+
+    @property
+    def weightings(self) -> dict[int, list[Weighting]]:
+        """The soft evidence, by the state that it weighs."""
+        found = defaultdict(list)
+        for cluster in self.clusters:
+            for state, weighting in cluster.weightings:
+                found[state].append(weighting)
+        return found
+
+    @property
+    def has_evidence(self) -> bool:
+        return any(cluster.constraints or cluster.weightings for cluster in self.clusters)
+
     def halves(self) -> list["Part"]:
         """Two parts that share the momentary queries, whose bits can multiply the states; none if there are not two."""
         momentary = [state for state, lasting in self.read.items() if not lasting]

@@ -22,6 +22,8 @@ class Template(NamedTuple):
     bits: int
     signals: int
     weights: tuple[tuple[float, ...], ...]  # of each layer's heads; 0 where they come from the stream
+    weighed: tuple[int, ...]  # the bits that have soft evidence
+    read: tuple[int, ...]  # the bits that are reported
 
 
 @dataclass
@@ -42,7 +44,7 @@ def lay_out(plan: Plan, part: Part) -> Layout:
     step, circuit, certainty = plan.step, plan.step.circuit, plan.certainty
     members = {member for member in part.cone if isinstance(member, int)} | part.read.keys()
     states = sorted(node for node in members if isinstance(circuit.meaning.get(node), State))
-    constraints = [constraint for cluster in part.clusters for constraint in cluster.constraints]
+    constraints = part.constraints
     violation = circuit.any_of([constraint.violation for constraint in constraints])
     outputs = [*(step.updates[node].next for node in states), violation]
 
@@ -72,7 +74,8 @@ def lay_out(plan: Plan, part: Part) -> Layout:
     checks = [certainty.worth_checking(constraint.violation) for constraint in constraints]
     stirs = circuit.any_of([*checks, *(step.updates[node].stirs for node in states)])
     wake = circuit.either(step.starting, circuit.both(certainty.possible(stirs), step.stepping))
-    template = Template(tuple(code), len(states), len(signals), fixed_weights(layers))
+    weighed, read = (tuple(bit_of[state] for state in each) for each in (part.weightings, part.read))
+    template = Template(tuple(code), len(states), len(signals), fixed_weights(layers), weighed, read)
     return Layout(part, template, states, [2 * node for node in signals], list(layers), wake)
 
 

@@ -23,8 +23,11 @@ def ranges(starts: np.ndarray, counts: np.ndarray, step: int = 1) -> np.ndarray:
 
 def merged(sequences: list[np.ndarray]) -> np.ndarray:
     """The distinct moments of several sequences, in order. It is quick if each is sorted."""
-    moments = np.sort(np.concatenate(sequences), kind="stable")
-    return moments[np.r_[True, moments[1:] != moments[:-1]]]
+    if len(sequences) == 1 and (sequences[0][1:] > sequences[0][:-1]).all():
+        return sequences[0]
+    moments = np.concatenate([np.zeros(0, np.int64), *sequences])
+    moments.sort(kind="stable")
+    return moments[np.r_[True, moments[1:] != moments[:-1]][: len(moments)]]
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,8 @@ class _Part:
         for number, group in self.learned.items():
             layers[number] = tuple(group.weights(shares).tolist())
         passes.diagram.set_weights(tuple(layers))
-        used, firsts = np.zeros_like(passes.diagram.arrays.weights), passes.diagram.arrays.weight_start
+        used = passes.diagram.no_counts()
         self.log_likelihood = passes.smooth(used).log_likelihood
+        by_layer = passes.diagram.by_layer(used)
         for number, group in self.learned.items():
-            counts[group.span] += used[firsts[number] + 1 + np.array([-1, *group.heads])]
+            counts[group.span] += by_layer[number][1 + np.array([-1, *group.heads])]

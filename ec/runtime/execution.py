@@ -18,7 +18,7 @@ from ec.errors import InputError
 from ec.prolog.solver import deep_recursion
 from ec.runtime.diagram import GrowingDiagram, TooLarge
 from ec.runtime.feed import Feed
-from ec.runtime.logic import simulate
+from ec.runtime.logic import simulate, time_true
 from ec.runtime.passes import Beliefs, Impossible, Passes
 from ec.runtime.series import Series
 
@@ -65,7 +65,7 @@ class Execution:
                     pending += [replace(lay_out(self.plan, half), wake=layout.wake) for half in halves]
                     continue
             believed.update(zip(layout.part.read, beliefs.series, strict=True))
-            if layout.part.counts_likelihood and passes.feed.has_evidence:
+            if layout.part.counts_likelihood and layout.part.has_evidence:
                 log_likelihood += beliefs.log_likelihood
         return Results([self._series(reading, believed) for reading in self.plan.readings], float(log_likelihood))
 
@@ -73,8 +73,7 @@ class Execution:
         """Filter the long parts in threads: those with no evidence, no halves and a diagram of their own."""
 
         def is_long(layout: Layout) -> bool:
-            edges = np.append(self.toggles[layout.wake], self.timeline.ends[-1])
-            return bool(np.diff(edges)[::2].sum() > LONG_PART)
+            return time_true(self.toggles[layout.wake], int(self.timeline.ends[-1])) > LONG_PART
 
         def filtered(layout: Layout) -> list[Series]:
             with self.passes(layout) as passes:
@@ -104,14 +103,7 @@ class Execution:
         try:
             yield Passes(diagram, Feed(layout, diagram, self.toggles, self.plan), list(layout.part.read.values()))
         except TooLarge:
-            names = layout.names(self.plan)
-            listed = ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
-            raise InputError(
-                f"too many uncertain fluents depend on one another (the limit is {limits.JOINT_STATES:,} joint states,"
-                f" and {limits.DIAGRAM_NODES:,} nodes in a step): {listed}",
-                self.plan.step.place_of(names),
-                hint="make some of them certain, let fewer rules join them, or run the knowledge in stages",
-            ) from None
+            raise too_entangled(self.plan, layout) from None
         except Impossible as impossible:
             raise self._blame(layout, impossible.moment) from None
 
@@ -122,7 +114,7 @@ class Execution:
         return min(met, key=lambda found: found[0], default=None)
 
     def _blame(self, layout: Layout, moment: int) -> InputError:
-        constraints = [constraint for cluster in layout.part.clusters for constraint in cluster.constraints]
+        constraints = layout.part.constraints
         with deep_recursion():
             possible = [self.plan.certainty.possible(constraint.violation) for constraint in constraints]
         toggles = simulate(self.plan.step, possible)
@@ -134,8 +126,8 @@ class Execution:
         weighed = moment - self.timeline.calendar.wall_clock
         soft = [
             f"{weighting.text} has likelihood 0"
-            for cluster in layout.part.clusters
-            for _, weighting in cluster.weightings
+            for weightings in layout.part.weightings.values()
+            for weighting in weightings
             if (weighting.values[weighting.moments == weighed] == 0).any()
         ]
         return self._impossible(moment, active, soft)
@@ -159,6 +151,17 @@ class Execution:
         for factor in factors:
             product *= factor.at(moments)
         return Series(moments, 1 - product if reading.negated else product)
+
+
+def too_entangled(plan: Plan, layout: Layout) -> InputError:
+    names = layout.names(plan)
+    listed = ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
+    return InputError(
+        f"too many uncertain fluents depend on one another (the limit is {limits.JOINT_STATES:,} joint states,"
+        f" and {limits.DIAGRAM_NODES:,} nodes in a step): {listed}",
+        plan.step.place_of(names),
+        hint="make some of them certain, let fewer rules join them, or run the knowledge in stages",
+    )
 
 
 def _watched(readings: "list[Reading] | tuple[Reading, ...]") -> Iterator[int]:

@@ -1,54 +1,63 @@
 """What one part reads from the stream: the moments at which it is stepped, and its inputs then."""
 
-import numpy as np
+from collections.abc import Iterator
 
-from ec.compiler.columns import positions
+import numpy as np
+import pandas as pd
+
 from ec.compiler.cut import Plan
 from ec.compiler.layout import Layout
 from ec.compiler.timeline import merged
-from ec.runtime.diagram import GrowingDiagram
-from ec.runtime.diagram_kernels import Block
+from ec.runtime import jit
+from ec.runtime.diagram import Block, GrowingDiagram
 from ec.runtime.logic import Toggles, true_moments
+from ec.runtime.series import count_up_to
+
+_LETTERS_AT_ONCE = 200_000
 
 
 class Feed:
     def __init__(self, layout: Layout, diagram: GrowingDiagram, toggles: Toggles, plan: Plan) -> None:
-        timeline = plan.step.stream.timeline
-        part, bit_of = layout.part, {node: bit for bit, node in enumerate(layout.states)}
-        weightings = [weighting for cluster in part.clusters for weighting in cluster.weightings]
+        self.timeline = timeline = plan.step.stream.timeline
+        part, wall_clock = layout.part, timeline.calendar.wall_clock
+        self.soft = list(part.weightings.values())
         # On a wall-clock log, the state just after a stamp is the one before the next moment.
-        self.soft_delay = int(timeline.calendar.wall_clock)
-        self.soft = [(bit_of[state], weighting.moments, weighting.values) for state, weighting in weightings]
+        self.soft_delay = int(wall_clock)
+        distinct = {id(each.moments): each.moments for weightings in self.soft for each in weightings}
         self.moments = true_moments(
-            toggles[layout.wake], int(timeline.ends[-1]), lambda: plan.step.place_of(layout.names(plan))
+            toggles[layout.wake],
+            int(timeline.ends[-1]),
+            lambda: plan.step.place_of(layout.names(plan)),
+            merged([each + 1 if wall_clock else each for each in distinct.values()]),
         )
-        self.soft_moments = {id(moments): moments for _, moments, _ in self.soft}
-        if self.soft:
-            self.moments = merged([self.moments, *(each + self.soft_delay for each in self.soft_moments.values())])
         self.starting = np.zeros(len(self.moments), bool)
         self.starting[np.searchsorted(self.moments, timeline.starts)] = True
-        self.letter = diagram.letters(self._signal_words([toggles[signal] for signal in layout.signals]))
+        self.letter = np.empty(len(self.moments), np.int32)
+        for steps, words in self._signal_words([toggles[signal] for signal in layout.signals]):
+            codes, distinct_words = _factorized(words)
+            self.letter[steps] = np.array(diagram.letters(map(bytes, distinct_words)), np.int32)[codes]
         self.streamed = {
             number: (layer.moments, layer.weights)
             for number, layer in enumerate(layout.layers)
             if layer.moments is not None
         }
-        self.soft_column = _columns(len(bit_of), list(dict.fromkeys(bit for bit, _, _ in self.soft)))
-        self.reading_column = _columns(len(bit_of), [bit_of[state] for state in part.read])
-        self.constrained = any(cluster.constraints for cluster in part.clusters)
-        self.has_evidence = self.constrained or bool(weightings)
+        self.constrained, self.has_evidence = bool(part.constraints), part.has_evidence
         # Whether the evidence of a step is about the state that it starts from, at that state's own time.
-        self.revises = bool(weightings) if timeline.calendar.wall_clock else self.has_evidence
-        self.timeline = timeline
+        self.revises = bool(self.soft) if wall_clock else self.has_evidence
         self.streamed_width = sum(weights.shape[1] for _, weights in self.streamed.values())
         self.width = self.streamed_width + len(self.soft) + len(part.read)
 
-    def _signal_words(self, signals: list[np.ndarray]) -> np.ndarray:
-        """The values of the signals at each step, 64 to a word."""
-        flips = np.zeros((max(1, -(-len(signals) // 64)), len(self.moments) + 1), np.uint64)
-        for number, toggles in enumerate(signals):
-            np.bitwise_xor.at(flips[number // 64], np.searchsorted(self.moments, toggles), np.uint64(1 << number % 64))
-        return np.bitwise_xor.accumulate(flips, axis=1)[:, :-1].view(np.int64).T
+    def _signal_words(self, signals: list[np.ndarray]) -> Iterator[tuple[slice, np.ndarray]]:
+        """For some steps at a time, the values of the signals, 64 to a row."""
+        for start in range(0, len(self.moments), _LETTERS_AT_ONCE):
+            moments = self.moments[steps := slice(start, start + _LETTERS_AT_ONCE)]
+            words = np.zeros((max(1, -(-len(signals) // 64)), len(moments)), np.int64)
+            for number, toggles in enumerate(signals):
+                first, last = np.searchsorted(toggles, moments[[0, -1]], "right")
+                flips, bit = words[number // 64], np.int64(1) << number % 64
+                flips[0] ^= bit * (first % 2)
+                jit.launch(_mark_flips, 10 * int(last - first), moments, toggles[first:last], bit, flips)
+            yield steps, np.bitwise_xor.accumulate(words, axis=1, out=words)
 
     def revisable(self, moments: np.ndarray) -> np.ndarray | np.bool:
         """Which of these steps start from a state of their own time."""
@@ -61,33 +70,47 @@ class Feed:
             steps, rows = _meeting(moments, when)
             weights[steps, column : column + values.shape[1]] = values[rows]
             column += values.shape[1]
-        soft = np.ones((self.soft_column.max(initial=-1) + 1, len(moments)))
-        met = {key: _meeting(moments - self.soft_delay, when) for key, when in self.soft_moments.items()}
-        for bit, when, values in self.soft:
-            steps, rows = met[id(when)]
-            soft[self.soft_column[bit], steps] *= values[rows]
-        return Block(
-            self.letter[start:end],
-            self.starting[start:end],
-            np.array(list(self.streamed), np.int64),
-            weights,
-            self.soft_column,
-            soft.T.copy(),
-            self.reading_column,
-            self.has_evidence,
-        )
+        layers = np.array(list(self.streamed), np.int64)
+        soft = self._soft(moments - self.soft_delay if self.soft and self.soft_delay else moments)
+        return Block(self.letter[start:end], self.starting[start:end], layers, weights, soft, self.has_evidence)
+
+    def _soft(self, moments: np.ndarray) -> np.ndarray:
+        soft = np.ones((len(self.soft), len(moments) + (8 - len(moments)) % 16))  # the rows fall on other cache lines
+        met: dict[int, tuple[np.ndarray | slice, np.ndarray | slice]] = {}
+        for factors, weightings in zip(soft, self.soft, strict=True):
+            for each in weightings:
+                steps, rows = met.get(id(each.moments)) or met.setdefault(
+                    id(each.moments), _meeting(moments, each.moments)
+                )
+                factors[steps] = each.values[rows] if each is weightings[0] else factors[steps] * each.values[rows]
+        return soft
+
+
+def _mark_flips(moments: np.ndarray, toggles: np.ndarray, bit: int, flips: np.ndarray) -> None:
+    """Flip a bit at the first step at or after each toggle."""
+    step = 0
+    for toggle in toggles:
+        step = count_up_to(moments, toggle - 1, step)
+        flips[step] ^= bit
+
+
+def _factorized(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A code for each column of words, and a row of words for each code."""
+    codes, distinct = pd.factorize(words[0], size_hint=64)
+    distinct = distinct[:, None]
+    for row in words[1:]:
+        own, values = pd.factorize(row, size_hint=64)
+        codes, pairs = pd.factorize(codes * len(values) + own, size_hint=64)
+        distinct = np.column_stack([distinct[pairs // len(values)], values[pairs % len(values)]])
+    return codes, distinct
 
 
 def _meeting(moments: np.ndarray, when: np.ndarray) -> tuple[np.ndarray | slice, np.ndarray | slice]:
     """The positions in each of two sorted sequences of the moments that they share."""
     first, last = np.searchsorted(when, [moments[0], moments[-1] + 1])
-    if np.array_equal(when[first:last], moments):
-        return slice(None), slice(first, last)
-    steps, present = positions(moments, when[first:last])
+    step = int(np.searchsorted(moments, when[first])) if first < last else 0
+    if np.array_equal(when[first:last], moments[step : step + last - first]):
+        return slice(step, step + last - first), slice(first, last)
+    steps = np.searchsorted(moments, when[first:last])
+    present = moments[steps] == when[first:last]
     return steps[present], first + np.flatnonzero(present)
-
-
-def _columns(bits: int, chosen: list[int]) -> np.ndarray:
-    columns = np.full(bits, -1)
-    columns[chosen] = np.arange(len(chosen))
-    return columns

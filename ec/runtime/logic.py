@@ -7,7 +7,6 @@ import numpy as np
 from ec import limits
 from ec.compiler.shapes import Occurrences, groups
 from ec.compiler.step import Step, Timer
-from ec.compiler.timeline import ranges
 from ec.errors import InputError, Place
 from ec.prolog.circuit import TRUE
 from ec.runtime import jit
@@ -17,6 +16,7 @@ from ec.runtime.logic_kernels import Machine
 # For each literal, the moments at which it changes, starting from false.
 Toggles = dict[int, np.ndarray]
 _UNCOMPILED_TICKS = 2_000
+_NO_MOMENTS = np.zeros(0, np.int64)
 
 
 def simulate(step: Step, literals: Iterable[int]) -> Toggles:
@@ -25,38 +25,43 @@ def simulate(step: Step, literals: Iterable[int]) -> Toggles:
     machine, timeline = network.machine(), step.stream.timeline
     moments, leaves = network.rows()
     special = network.special()
-    chunks, most_idle = [], _UNCOMPILED_TICKS
+    pieces: list[list[np.ndarray]] = [[_NO_MOMENTS] for _ in watched]
+    most_idle = _UNCOMPILED_TICKS
     work = 30 * len(moments) + 10 * len(machine.value)
     while True:
         arguments = moments, leaves, int(timeline.ends[-1]), timeline.stride, special, most_idle
         status = jit.launch(kernels.simulate, work, machine, *arguments)
         count, machine.registers[kernels.TOGGLES] = machine.registers[kernels.TOGGLES], 0
-        chunks.append((machine.toggle_moment[:count].copy(), machine.toggle_watch[:count].copy()))
+        for found, rows in zip(pieces, groups(machine.toggle_watch[:count], len(watched)), strict=True):
+            found.append(machine.toggle_moment[rows])
         if status == kernels.FINISHED:
             break
         if status == kernels.QUEUE_FULL:
-            name = network.timers[machine.registers[kernels.CULPRIT]][0].name
-            raise InputError(
-                f"{name} is uncertain, and may begin more than {limits.OPEN_DEADLINES:,} times within one duration",
-                step.place_of([name]),
-                hint="let it begin only on a clock, with happensAt(every(1 min), T), or shorten the duration",
-            )
+            raise network.too_many_deadlines(machine)
         if status == kernels.TOO_MANY_TICKS:
             if most_idle == limits.TICKS:
                 raise too_many_ticks(step.place_of(network.restless(machine)))
             machine.registers[kernels.MOMENT] += 1
             most_idle = work = limits.TICKS
-    when, which = map(np.concatenate, zip(*chunks, strict=True))
-    return {literal: when[rows] for literal, rows in zip(watched, groups(which, len(watched)), strict=True)}
+    return {literal: np.concatenate(pieces.pop(0)) for literal in watched}
 
 
-def true_moments(toggles: np.ndarray, end: int, place: Callable[[], Place | None] = lambda: None) -> np.ndarray:
-    """The moments at which a literal is true."""
-    starts, ends = toggles[::2], np.append(toggles, end)[1::2]
-    counts = ends - starts
-    if counts.sum() - 2 * len(counts) > limits.TICKS:
+def time_true(toggles: np.ndarray, end: int) -> int:
+    """At how many moments before `end` a literal is true."""
+    pairs = len(toggles) // 2 * 2  # the sums may wrap round, but their difference does not
+    whole = np.diff([toggles[:pairs:2].sum(), toggles[1::2].sum()]).item()
+    return int(whole + (end - toggles[-1] if len(toggles) > pairs else 0))
+
+
+def true_moments(
+    toggles: np.ndarray, end: int, place: Callable[[], Place | None] = lambda: None, others: np.ndarray = _NO_MOMENTS
+) -> np.ndarray:
+    """The moments at which a literal is true, merged with some sorted others."""
+    count = time_true(toggles, end)
+    if count - len(toggles) > limits.TICKS:
         raise too_many_ticks(place())
-    return ranges(starts, counts)
+    moments = np.empty(count + len(others), np.int64)
+    return moments[: jit.launch(kernels.list_moments, 3 * len(moments), toggles, end, others, moments)]
 
 
 def too_many_ticks(place: Place | None) -> InputError:
@@ -116,6 +121,14 @@ class Network:
         changing = set(machine.target[machine.changed[: machine.registers[kernels.CHANGED]]].tolist())
         states = [self.step.circuit.meaning[node].name for node, local in self.local.items() if local in changing]
         return states + [timer.name for (timer, _), open_ in zip(self.timers, machine.length, strict=True) if open_]
+
+    def too_many_deadlines(self, machine: Machine) -> InputError:
+        name = self.timers[machine.registers[kernels.CULPRIT]][0].name
+        return InputError(
+            f"{name} is uncertain, and may begin more than {limits.OPEN_DEADLINES:,} times within one duration",
+            self.step.place_of([name]),
+            hint="let it begin only on a clock, with happensAt(every(1 min), T), or shorten the duration",
+        )
 
     def rows(self) -> tuple[np.ndarray, np.ndarray]:
         """Every moment at which a leaf is true, in order, and that leaf."""

@@ -179,3 +179,19 @@ def simulate(
         else:
             r[MOMENT] = min(moments[r[ROW]] if r[ROW] < len(moments) else end, r[SOONEST], end)
     return FINISHED
+
+
+def list_moments(toggles: np.ndarray, end: int, others: np.ndarray, moments: np.ndarray) -> int:
+    """Merge the moments at which a literal is true with some others. Returns how many there are."""
+    count, other = 0, 0
+    for rise in range(0, len(toggles), 2):
+        for moment in range(toggles[rise], toggles[rise + 1] if rise + 1 < len(toggles) else end):
+            while other < len(others) and others[other] <= moment:
+                moments[count] = others[other]
+                count += others[other] < moment
+                other += 1
+            moments[count] = moment
+            count += 1
+    for rest in range(other, len(others)):
+        moments[count + rest - other] = others[rest]
+    return count + len(others) - other

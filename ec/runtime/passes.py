@@ -11,16 +11,13 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ec.runtime import diagram_kernels as kernels
-from ec.runtime.diagram import GrowingDiagram, Grown, extended
-from ec.runtime.diagram_kernels import Block
+from ec.runtime.diagram import Block, GrowingDiagram, Widened
 from ec.runtime.feed import Feed
 from ec.runtime.series import Series, thinned
 
 BLOCK_CELLS = 500_000
 KEPT_BLOCKS = 32
 Result = TypeVar("Result", "_Filtered", "_Best")
-Outcome = TypeVar("Outcome")
 _NO_COUNTS = np.zeros(0)
 
 
@@ -45,6 +42,11 @@ class _Filtered(NamedTuple):
     @property
     def last(self) -> np.ndarray:
         return self.beliefs[len(self.log_totals) % len(self.beliefs)].copy()
+
+
+class _Best(NamedTuple):
+    last: np.ndarray
+    came_from: np.ndarray
 
 
 class Passes:
@@ -83,8 +85,7 @@ class Passes:
         for start, end, best in self._there_and_back(self._maximise, np.zeros(1)):
             if not pieces:
                 state = int(best.last.argmax())
-            readings = np.zeros((end - start, len(self.lasting)))
-            state = self.diagram.run(kernels.trace, best.block, best.came_from, state, readings)
+            readings, state = self.diagram.history(best.came_from, state)
             pieces.append(self._series(start, end, readings))
         return Beliefs(_joined(pieces[::-1]), np.nan)
 
@@ -98,17 +99,20 @@ class Passes:
             kept.append(result)
             carried = result.last
         for start, end, carried in reversed(checkpoints):
-            yield start, end, kept.pop() if kept else _retried(partial(run, start, end, carried))
+            while not kept:
+                with suppress(Widened):
+                    kept.append(run(start, end, carried))
+            yield start, end, kept.pop()
 
     def _blocks(
         self, run: Callable[[int, int, np.ndarray], Result], carried: np.ndarray
     ) -> Iterator[tuple[int, int, Result]]:
-        """Run forward. Blocks start short, while the diagram is growing and they must often be run again."""
+        """Run forward. Blocks start short, while the beliefs still widen and they must often be run again."""
         start, length = 0, 256
         while start < len(self.feed.moments):
             length = min(length, max(64, BLOCK_CELLS // max(self.diagram.capacity, self.feed.width)))
             end = min(start + length, len(self.feed.moments))
-            with suppress(Grown):
+            with suppress(Widened):
                 result = run(start, end, carried)
                 yield start, end, result
                 start, length, carried = end, 8 * length, result.last
@@ -119,25 +123,26 @@ class Passes:
         beliefs[0, : len(belief)] = belief
         shape = (readings * steps, len(self.lasting)) if readings else (steps, 0)
         filtered = _Filtered(block, beliefs, np.empty(steps), np.empty(shape))
-        self._check(start, end, self.diagram.run(kernels.forward, *filtered))
+        self._check(start, end, self.diagram.forward(*filtered))
         return filtered
 
     def _backward(
         self, filtered: _Filtered, posterior: np.ndarray, hindsight: bool, counts: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        def attempt() -> tuple[np.ndarray, np.ndarray]:
-            readings = np.empty((len(filtered.log_totals), len(self.lasting)))
-            earlier, gained = posterior.copy(), np.zeros_like(counts)
-            self.diagram.run(kernels.backward, *filtered[:3], earlier, hindsight, readings, gained)
-            counts[:] += gained
-            return readings, earlier
+        block, beliefs, log_totals, _ = filtered
+        readings, posterior = np.empty((len(log_totals), len(self.lasting))), self._widened(posterior)
+        self.diagram.backward(block, self._widened(beliefs), log_totals, posterior, hindsight, readings, counts)
+        return readings, posterior
 
-        return _retried(attempt)
+    def _widened(self, beliefs: np.ndarray, fill: float = 0) -> np.ndarray:
+        """Beliefs with room for the states that were found after them."""
+        more = self.diagram.capacity - beliefs.shape[-1]
+        return np.concatenate([beliefs, np.full((*beliefs.shape[:-1], more), fill)], axis=-1) if more else beliefs
 
-    def _maximise(self, start: int, end: int, scores: np.ndarray) -> "_Best":
+    def _maximise(self, start: int, end: int, scores: np.ndarray) -> _Best:
         came_from = np.empty((end - start, self.diagram.capacity), np.int32)
-        best = _Best(self.feed.block(start, end), extended(scores, self.diagram.capacity, -np.inf), came_from)
-        self._check(start, end, self.diagram.run(kernels.maximise, *best))
+        best = _Best(self._widened(scores.copy(), -np.inf), came_from)
+        self._check(start, end, self.diagram.maximise(self.feed.block(start, end), *best))
         return best
 
     def _check(self, start: int, end: int, done: int) -> None:
@@ -155,18 +160,6 @@ class Passes:
         for column in np.flatnonzero(~np.array(self.lasting)):
             [series[column]] = thinned(moments, readings[1::2, [column]], starting)
         return series
-
-
-class _Best(NamedTuple):
-    block: Block
-    last: np.ndarray
-    came_from: np.ndarray
-
-
-def _retried(attempt: Callable[[], Outcome]) -> Outcome:
-    while True:
-        with suppress(Grown):
-            return attempt()
 
 
 def _joined(pieces: list[list[Series]]) -> list[Series]:

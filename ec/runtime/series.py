@@ -6,6 +6,8 @@ import numpy as np
 
 from ec.runtime import jit
 
+_MANY = 100_000  # moments to look up, from which a kernel is worth loading
+
 
 class Series(NamedTuple):
     """Each value is the one after the step at its moment. Of equal moments the last counts."""
@@ -14,7 +16,14 @@ class Series(NamedTuple):
     values: np.ndarray
 
     def at(self, moments: np.ndarray) -> np.ndarray:
-        return np.r_[0.0, self.values][np.searchsorted(self.moments, moments, "right")]
+        """The value at each of some moments. It is quickest if they are sorted."""
+        wanted = np.asarray(moments)
+        if wanted.size < _MANY:
+            counts = np.searchsorted(self.moments, wanted, "right")
+            return np.where(counts, self.values[counts - 1], 0.0) if len(self.values) else np.zeros(wanted.shape)
+        found = np.empty(len(wanted))
+        jit.launch(_look_up, 10 * len(wanted), self.moments, self.values, wanted, found)
+        return found
 
     @staticmethod
     def of_toggles(toggles: np.ndarray) -> "Series":
@@ -23,6 +32,26 @@ class Series(NamedTuple):
     @staticmethod
     def joined(pieces: list["Series"]) -> "Series":
         return pieces[0] if len(pieces) == 1 else Series(*map(np.concatenate, zip(*pieces, strict=True)))
+
+
+@jit.inlined
+def count_up_to(moments: np.ndarray, moment: int, near: int) -> int:
+    """How many of some sorted moments are at or before one. It is quick if the answer is a little above `near`."""
+    low, leap = 0 if near and moments[near - 1] > moment else near, 1
+    while low + leap <= len(moments) and moments[low + leap - 1] <= moment:
+        low, leap = low + leap, 2 * leap
+    while leap > 1:
+        leap >>= 1
+        if low + leap <= len(moments) and moments[low + leap - 1] <= moment:
+            low += leap
+    return low
+
+
+def _look_up(moments: np.ndarray, values: np.ndarray, wanted: np.ndarray, found: np.ndarray) -> None:
+    count = 0
+    for position in range(len(wanted)):
+        count = count_up_to(moments, wanted[position], count)
+        found[position] = values[count - 1] if count else 0.0
 
 
 def changes(values: np.ndarray, restarts: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from ec.runtime import jit
 @pytest.fixture(autouse=True)
 def compiled_kernels(monkeypatch):
     monkeypatch.setattr(jit, "allowance", 0)
+    monkeypatch.setattr(jit, "kernel_allowance", 0)
 
 
 @pytest.fixture

@@ -1,0 +1,109 @@
+"""Helpers that weigh, rescale and read a belief.
+
+A belief gives each state its probability or, below FAINT, its (negative) logarithm, so evidence never underflows.
+"""
+
+import math
+
+import numpy as np
+
+from ec.runtime.diagram.arrays import READ, STATES, WEIGHED, Block, Marks, Vectors
+from ec.runtime.jit import in_any_order, inlined
+
+FAINT = 1e-100
+LOG_FAINT = math.log(FAINT)
+
+
+@inlined
+def log_of(entry: float) -> float:
+    return entry if entry < 0 else math.log(entry) if entry > 0 else -math.inf
+
+
+@inlined
+def plain(entry: float) -> float:
+    return entry if entry >= 0 else math.exp(entry)
+
+
+@inlined
+def log_add(first: float, second: float) -> float:
+    high, low = max(first, second), min(first, second)
+    return high if low < high - 40 or high == -math.inf else high + math.log1p(math.exp(low - high))
+
+
+@inlined
+def weigh(sizes: np.ndarray, marks: Marks, v: Vectors, b: Block, step: int, belief: np.ndarray) -> bool:
+    """Fill `source` with the belief times the soft evidence, or `source_log` if that is faint. Says if any may be."""
+    any_faint, starting = False, b.starting[step]
+    for state in range(sizes[STATES]):
+        entry = (1.0 if state == 0 else 0.0) if starting else belief[state]
+        v.source[state], v.source_log[state] = max(entry, 0.0), entry if entry < 0 else -math.inf
+        any_faint |= entry < 0
+    for pair in range(sizes[WEIGHED]):
+        weighed, factor = marks.weighed_state[pair], b.soft[marks.weighed_column[pair], step]
+        product = v.source[weighed] * factor
+        if FAINT * FAINT < product < 1 / FAINT:
+            v.source[weighed] = product
+        elif v.source[weighed] > 0 or v.source_log[weighed] > -math.inf:
+            entry = math.log(v.source[weighed]) if v.source[weighed] > 0 else v.source_log[weighed]
+            v.source[weighed], v.source_log[weighed] = 0.0, entry + log_of(factor)
+            any_faint |= factor > 0
+    return any_faint
+
+
+@in_any_order
+def sum_of(values: np.ndarray, count: int) -> float:
+    total = 0.0
+    for position in range(count):
+        total += values[position]
+    return total
+
+
+@inlined
+def normalise(v: Vectors, states: int, has_evidence: bool, any_faint: bool, belief: np.ndarray) -> float:
+    """Turn `total` and `total_log` into a belief, and clear them. Returns the logarithm of their sum."""
+    total = sum_of(v.total, states)
+    least = total * (FAINT if has_evidence else 1e-280)
+    for state in range(states if has_evidence else 0):
+        any_faint |= (v.total[state] > 0) & (v.total[state] < least)
+    if any_faint or total < FAINT:
+        return normalise_faint(v.total, v.total_log, states, log_of(total), belief)
+    for state in range(states):
+        belief[state], v.total[state] = v.total[state] / total if v.total[state] >= least else 0.0, 0.0
+    return math.log(total)
+
+
+def normalise_faint(total: np.ndarray, total_log: np.ndarray, states: int, log_sum: float, belief: np.ndarray) -> float:
+    for state in range(states):
+        log_sum = log_add(log_sum, total_log[state])
+    scale = math.exp(min(log_sum, 700.0))
+    for state in range(states):
+        entry = total[state] / scale if total[state] > 0 else 0.0
+        if total_log[state] > -math.inf or (entry < FAINT and total[state] > 0):
+            entry = log_add(log_of(total[state]), total_log[state]) - log_sum
+            entry = math.exp(entry) if entry > LOG_FAINT else entry
+        belief[state], total[state], total_log[state] = entry, 0.0, -math.inf
+    return log_sum
+
+
+@inlined
+def read(sizes: np.ndarray, marks: Marks, belief: np.ndarray, reading: np.ndarray) -> None:
+    """Add up the probability of each reported bit. Both sums go in one order, so what is certain comes to just 1."""
+    if not len(reading):
+        return
+    total = 0.0
+    for column in range(len(reading)):
+        reading[column] = 0.0
+    for state in range(min(sizes[STATES], len(belief))):
+        total += max(belief[state], 0.0)
+    for pair in range(sizes[READ]):
+        if marks.read_state[pair] < len(belief):
+            reading[marks.read_column[pair]] += plain(belief[marks.read_state[pair]])
+    for column in range(len(reading)):
+        reading[column] /= total if total else 1.0
+
+
+def normalise_source(v: Vectors, states: int, belief: np.ndarray) -> None:
+    """The belief before a step, given its soft evidence."""
+    for state in range(states):
+        v.total[state], v.total_log[state] = v.source[state], v.source_log[state]
+    normalise_faint(v.total, v.total_log, states, log_of(sum_of(v.total, states)), belief)

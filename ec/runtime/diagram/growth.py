@@ -1,0 +1,229 @@
+"""Kernels that grow a diagram: an edge is worked out when probability first needs to flow along it."""
+
+import math
+
+import numpy as np
+
+from ec.prolog.circuit import FALSE, TRUE
+from ec.runtime.diagram.arrays import (
+    AS_NONE,
+    BITS,
+    CODE,
+    DEAD,
+    EDGES,
+    NODES,
+    PROBE,
+    READ,
+    ROOTS,
+    SIGNALS,
+    STATES,
+    STOPPED,
+    TEMPLATE,
+    TURNS,
+    UNKNOWN,
+    WEIGHED,
+    Codes,
+    Graph,
+    Marks,
+    Vectors,
+    find_root,
+    has_room,
+    key_of_root,
+)
+
+Wide = int | np.int64  # callers widen these, so that numba compiles one version
+
+
+def explore(g: Graph, c: Codes, marks: Marks, v: Vectors, letter: int, stamp: int) -> int:
+    """Work out all that the sources can reach under the present weights. Gives 0, or STOPPED for room."""
+    top = 0
+    for state in range(g.sizes[STATES]):
+        if v.source[state] > 0 or v.source_log[state] > -math.inf:
+            slot = find_root(g.root_key, state, letter)
+            if g.root_key[slot] < 0 and new_root(g, c, marks, state, letter, slot) == STOPPED:
+                return STOPPED
+            if c.seen[g.root_node[slot]] != stamp:
+                c.seen[g.root_node[slot]], c.stack[top] = stamp, g.root_node[slot]
+                top += 1
+    while top:
+        top -= 1
+        node = np.int64(c.stack[top])
+        layer, edge = g.layer[node], np.int64(g.first_edge[node])
+        for value in range(0 if node == DEAD else g.width[layer]):
+            if g.weights[g.weight_start[layer] + value] > 0:
+                taken = 0 if g.edges[edge + value] == AS_NONE else value
+                if g.edges[edge + taken] < 0:
+                    variable = g.sizes[BITS] + g.sizes[SIGNALS] + layer
+                    c.assigned[variable] = taken
+                    g.edges[edge + taken] = max(restrict(g, c, marks, node, variable, variable + 1), UNKNOWN)
+                child = g.edges[edge + taken]
+                if child < 0:
+                    return STOPPED
+                g.edges[edge + value] = child
+                if c.seen[child] != stamp:
+                    c.seen[child], c.stack[top] = stamp, child
+                    top += 1
+    return 0
+
+
+def new_root(g: Graph, c: Codes, marks: Marks, state: int, letter: int, slot: int) -> int:
+    bits, signals = g.sizes[BITS], g.sizes[SIGNALS]
+    if c.opened[state] < 0:
+        for bit in range(bits):
+            c.assigned[bit] = 0
+        start = c.code_start[c.state_node[state]]
+        for position in range(start + 1, start + 1 + 2 * c.code[start], 2):
+            c.assigned[c.code[position]] = 1
+        c.opened[state] = restrict(g, c, marks, np.int64(TEMPLATE), np.int64(0), bits)
+    node = np.int64(c.opened[state])
+    if node > DEAD:
+        for signal in range(signals):
+            c.assigned[bits + signal] = c.letters[letter, signal >> 6] >> (signal & 63) & 1
+        node = np.int64(restrict(g, c, marks, node, bits, bits + signals))
+    if node < 0 or not has_room(g.sizes, ROOTS, 1, len(g.root_key) // 2):
+        return STOPPED
+    g.sizes[ROOTS] += 1
+    g.root_key[slot], g.root_node[slot] = key_of_root(state, letter), node
+    return slot
+
+
+def restrict(g: Graph, c: Codes, marks: Marks, node: Wide, low: Wide, high: Wide) -> int:
+    """The node that remains when the variables from `low` up to `high` take their assigned values."""
+    code, alias, place, number = c.code, c.scratch[0], c.scratch[1], c.scratch[2]
+    start, end = np.int64(c.code_start[node]), np.int64(c.code_start[node + 1])
+    if not (has_room(g.sizes, CODE, end - start, len(code)) and has_room(g.sizes, NODES, 2, len(g.layer))):
+        return STOPPED
+    g.sizes[TURNS] += 2 * (end - start)
+    at, count = start + 1 + 2 * code[start], 1
+    while at < end:  # give each record a constant, another record's literal, or its own
+        place[count], number[count], literal = at, 0, 2 * count
+        if code[at] < 0:
+            if low <= -1 - code[at] < high:
+                literal = TRUE if c.assigned[-1 - code[at]] == code[at + 1] else FALSE
+            at += 2
+        else:
+            only, several = TRUE, False
+            for position in range(at + 1, at + 1 + code[at]):
+                child = alias[code[position] >> 1] ^ (code[position] & 1)
+                if child == FALSE or child == only ^ 1:
+                    only, several = FALSE, False
+                    break
+                if child != TRUE and child != only:
+                    only, several = child, several or only != TRUE
+            literal = literal if several else only
+            at += 1 + code[at]
+        alias[count] = literal
+        count += 1
+    outputs = 0
+    for position in range(start + 1, start + 1 + 2 * code[start], 2):
+        literal = alias[code[position + 1] >> 1] ^ (code[position + 1] & 1)
+        if literal == TRUE and code[position] == g.sizes[BITS]:
+            return DEAD
+        outputs += literal != FALSE
+        number[literal >> 1] = 1
+    for record in range(count - 1, 0, -1):  # mark what the outputs still read
+        if number[record] and code[place[record]] > 0:
+            for position in range(place[record] + 1, place[record] + 1 + code[place[record]]):
+                number[alias[code[position] >> 1] >> 1] = 1
+    number[0] = 0
+    return intern(g, c, marks, write_remainder(code, c.scratch, start, g.sizes[CODE], count, outputs))
+
+
+def write_remainder(code: np.ndarray, scratch: np.ndarray, start: Wide, at: Wide, count: int, outputs: int) -> Wide:
+    """Write at `at` the records that `restrict` marked in the node at `start`, and return where they end."""
+    alias, place, number = scratch[0], scratch[1], scratch[2]
+    end, kept = at + 1 + 2 * outputs, 0
+    for record in range(1, count):
+        if number[record]:
+            kept += 1
+            number[record], old, first = kept, place[record], end
+            if code[old] < 0:
+                code[end], code[end + 1] = code[old], code[old + 1]
+                end += 2
+                continue
+            end += 1
+            for position in range(old + 1, old + 1 + code[old]):
+                child = alias[code[position] >> 1] ^ (code[position] & 1)
+                if child != TRUE:
+                    code[end] = 2 * number[child >> 1] | child & 1
+                    end += 1
+            code[first] = end - first - 1
+    code[at] = outputs
+    for position in range(start + 1, start + 1 + 2 * code[start], 2):
+        literal = alias[code[position + 1] >> 1] ^ (code[position + 1] & 1)
+        if literal != FALSE:
+            code[at + 1], code[at + 2] = code[position], 2 * number[literal >> 1] | literal & 1
+            at += 2
+    return end
+
+
+def intern(g: Graph, c: Codes, marks: Marks, end: Wide) -> int:
+    """The node whose code was just written: an equal one if there is one, else a new one."""
+    code, sizes, start, digest = c.code, g.sizes, g.sizes[CODE], 0
+    for position in range(start, end):
+        digest = (digest * 1000003 + int(code[position]) + (digest >> 13)) & 0x7FFFFFFF
+    slot = digest & (len(c.table) - 1)
+    while c.table[slot]:
+        other = c.table[slot]
+        if c.digest[other] == digest and c.code_start[other + 1] - c.code_start[other] == end - start:
+            position, shift = start, c.code_start[other] - start
+            while position < end and code[position] == code[position + shift]:
+                position += 1
+            if position == end:
+                return int(other)
+        slot = (slot + PROBE) & (len(c.table) - 1)
+    node, first_layer, last_layer = sizes[NODES], sizes[BITS] + sizes[SIGNALS], len(g.width) - 1
+    layer, at = last_layer, start + 1 + 2 * code[start]
+    while at < end:
+        if code[at] < 0:
+            layer = min(layer, -1 - code[at] - first_layer)
+        at += 2 if code[at] < 0 else 1 + code[at]
+    if layer == last_layer:
+        if not (has_room(sizes, STATES, 1, len(c.state_node)) and mark(sizes, code, c.bit_columns, marks)):
+            return STOPPED
+        g.first_edge[node], c.state_node[sizes[STATES]] = sizes[STATES], node
+        sizes[STATES] += 1
+    elif layer >= 0:
+        edge, width = sizes[EDGES], np.int64(g.weight_start[layer + 1] - g.weight_start[layer])
+        if not has_room(sizes, EDGES, width, len(g.edges)):
+            return STOPPED
+        g.first_edge[node] = edge
+        sizes[EDGES] += width
+        for value in range(width):
+            g.edges[edge + value] = AS_NONE if value else UNKNOWN
+        at = start + 1 + 2 * code[start]
+        while at < end:
+            if code[at] == -1 - first_layer - layer:
+                g.edges[edge + code[at + 1]] = UNKNOWN
+            at += 2 if code[at] < 0 else 1 + code[at]
+    c.table[slot], c.digest[node], g.layer[node], c.code_start[node + 1] = node, digest, layer, end
+    sizes[NODES], sizes[CODE] = node + 1, end
+    return int(node)
+
+
+def mark(sizes: np.ndarray, code: np.ndarray, bit_columns: np.ndarray, marks: Marks) -> bool:
+    """List the weighed and the read bits of the state whose code was just written. Says whether there was room."""
+    start = sizes[CODE]
+    bits = np.int64(code[start])
+    if not (
+        has_room(sizes, WEIGHED, bits, len(marks.weighed_state)) and has_room(sizes, READ, bits, len(marks.read_state))
+    ):
+        return False
+    for position in range(start + 1, start + 1 + 2 * bits, 2):
+        weighed, read = bit_columns[0, code[position]], bit_columns[1, code[position]]
+        if weighed >= 0:
+            marks.weighed_state[sizes[WEIGHED]], marks.weighed_column[sizes[WEIGHED]] = sizes[STATES], weighed
+            sizes[WEIGHED] += 1
+        if read >= 0:
+            marks.read_state[sizes[READ]], marks.read_column[sizes[READ]] = sizes[STATES], read
+            sizes[READ] += 1
+    return True
+
+
+def take_slots(slots: np.ndarray, taken: np.ndarray) -> None:
+    """Turn the hashes of some entries into their slots in an empty table."""
+    for entry in range(len(slots)):
+        slot = slots[entry] & (len(taken) - 1)
+        while taken[slot]:
+            slot = (slot + PROBE) & (len(taken) - 1)
+        slots[entry], taken[slot] = slot, True

@@ -1,0 +1,242 @@
+"""A diagram as Python sees it: it runs the kernels, explores where they stop, and gives them room."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ec import limits
+from ec.compiler.layout import Template
+from ec.runtime import jit
+from ec.runtime.diagram import growth, kernels
+from ec.runtime.diagram.arrays import (
+    BITS,
+    CODE,
+    EDGES,
+    FOLDING,
+    IMPOSSIBLE,
+    LANES,
+    NODES,
+    READ,
+    ROOTS,
+    ROWS,
+    SIGNALS,
+    STATES,
+    STOPPED,
+    TEMPLATE,
+    TURNS,
+    UNEXPLORED,
+    WEIGHED,
+    WHY,
+    Block,
+    Codes,
+    Diagram,
+    Flow,
+    Graph,
+    Marks,
+    Rows,
+    Vectors,
+    home_of_root,
+)
+
+# The arrays that grow together, each with its type and the value of an unused cell.
+_GROUPS: dict[int, dict[str, tuple[type, float]]] = {
+    NODES: {
+        **dict.fromkeys(["layer", "code_start", "digest", "seen"], (np.int32, 0)),
+        **dict.fromkeys(["first_edge", "link", "visited", "stack"], (np.uint32, 0)),
+        **dict.fromkeys(["mass", "onward"], (float, 0)),
+    },
+    CODE: {"code": (np.int32, 0)},
+    EDGES: {"edges": (np.int32, 0)},
+    STATES: {
+        **dict.fromkeys(["state_node", "slot"], (np.uint32, 0)),
+        **dict.fromkeys(["source", "total"], (float, 0)),
+        **dict.fromkeys(["source_log", "total_log"], (float, -np.inf)),
+        "opened": (np.int32, -1),
+    },
+    WEIGHED: dict.fromkeys(["weighed_state", "weighed_column"], (np.uint32, 0)),
+    READ: dict.fromkeys(["read_state", "read_column"], (np.uint32, 0)),
+    ROOTS: {
+        "root_key": (np.int64, -1),
+        "root_node": (np.uint32, 0),
+        **dict.fromkeys(["row_start", "row_length", "row_first"], (np.int32, 0)),
+    },
+    ROWS: {"row_state": (np.uint32, 0), "row_weight": (float, 0), "row_log_weight": (float, 0)},
+}
+_EMPTY_STATE = 2  # the node of state 0, in which nothing holds
+_FORWARD, _BACKWARD, _MAXIMISE, _EXPLORE = map(
+    jit.Direct, (kernels.forward, kernels.backward, kernels.maximise, growth.explore)
+)
+
+
+class TooLarge(Exception):
+    """A part has outgrown the limits."""
+
+
+class Widened(Exception):
+    """There is now room for more states; the block must be run again, with wider beliefs."""
+
+
+class GrowingDiagram:
+    def __init__(self, template: Template) -> None:
+        widths = np.array([*(len(weights) + 1 for weights in template.weights), 0], np.int32)
+        size = len(template.code)
+        sizes = np.zeros(WHY + 1, np.int64)
+        sizes[[NODES, CODE, STATES, BITS, SIGNALS, FOLDING]] = 3, size + 1, 1, template.bits, template.signals, 1
+        bit_columns = np.full((2, template.bits), -1)
+        for columns, bits in zip(bit_columns, (template.weighed, template.read), strict=True):
+            columns[list(bits)] = range(len(bits))
+        arrays = {
+            "sizes": sizes,
+            "table": np.zeros(2 * 256, np.int32),
+            "queue": np.zeros(len(widths), np.uint32),
+            "weight_start": np.cumsum([0, *widths], dtype=np.uint32),
+            "width": widths,
+            "weights": np.zeros(widths.sum()),
+            "bit_columns": bit_columns,
+            "letters": np.zeros((0, max(1, -(-template.signals // 64))), np.int64),
+            "assigned": np.zeros(template.bits + template.signals + len(widths), np.int64),
+            "scratch": np.zeros((3, size), np.int64),
+        }
+        room = {CODE: 4 * size + 2048, EDGES: 512 + 2 * int(widths.max()), STATES: 4}
+        for group in _GROUPS:
+            arrays |= _unused(group, room.get(group, 256))
+        arrays["code"][:size] = template.code
+        arrays["code_start"][_EMPTY_STATE : _EMPTY_STATE + 2] = size, size + 1
+        arrays["state_node"][0] = arrays["table"][0] = _EMPTY_STATE  # its code hashes to 0
+        arrays["layer"][_EMPTY_STATE] = len(widths) - 1
+        self.most_states = limits.JOINT_STATES
+        self.adopt(arrays)
+        self.set_weights(template.weights)
+
+    def adopt(self, arrays: dict[str, np.ndarray]) -> None:
+        """Go on from the `arrays` of a diagram of this shape."""
+        self.arrays = dict(arrays)
+        self._letters = {row.tobytes(): letter for letter, row in enumerate(arrays["letters"])}
+        self._explorations = int(arrays["seen"].max())
+        self._gather()
+
+    def _gather(self) -> None:
+        def named(kind: Any, prefix: str = "") -> Any:
+            return kind(*(self.arrays[prefix + name] for name in kind._fields))
+
+        self._diagram = Diagram(named(Graph), named(Marks), named(Flow), named(Rows, "row_"), named(Vectors))
+        self._codes: Codes = named(Codes)
+        self._sizes = self.arrays["sizes"].data
+        self.capacity = len(self._codes.state_node)  # the width of a belief
+
+    def set_weights(self, layers: tuple[tuple[float, ...], ...]) -> None:
+        """Give the heads of each layer their fixed weights."""
+        graph = self._diagram.graph
+        for first, weights in zip(graph.weight_start, layers, strict=False):
+            none = 1 - sum(weights)
+            graph.weights[first : first + len(weights) + 1] = none if len(weights) == 1 or none > 1e-12 else 0, *weights
+        self._diagram.rows.start[:], graph.sizes[ROWS] = 0, 1  # no row starts at 0
+
+    def no_counts(self) -> np.ndarray:
+        """Zeros, for `backward` to count the uses of each weight in."""
+        return np.zeros_like(self.arrays["weights"])
+
+    def by_layer(self, counts: np.ndarray) -> list[np.ndarray]:
+        """Those counts for each layer: that of "none", then those of its heads."""
+        return np.split(counts, self.arrays["weight_start"][1:-2])
+
+    def letters(self, signals: Iterable[bytes]) -> list[int]:
+        """A number for each set of signals, which are given as the bytes of 64-bit words."""
+        known = len(self._letters)
+        numbers = [self._letters.setdefault(words, len(self._letters)) for words in signals]
+        if len(self._letters) > known:
+            words = np.frombuffer(bytearray().join(self._letters), np.int64)
+            self.arrays["letters"] = words.reshape(len(self._letters), -1)
+            self._gather()
+        return numbers
+
+    def forward(self, block: Block, beliefs: np.ndarray, log_totals: np.ndarray, readings: np.ndarray) -> int:
+        """Run `kernels.forward`. Gives the number of steps done: fewer than all if the evidence is impossible."""
+        return self._advance(_FORWARD, block, beliefs, log_totals, readings)
+
+    def maximise(self, block: Block, scores: np.ndarray, came_from: np.ndarray) -> int:
+        """Run `kernels.maximise`, likewise."""
+        return self._advance(_MAXIMISE, block, scores, came_from)
+
+    def backward(self, block: Block, *arguments: Any) -> None:
+        """Run `kernels.backward`. It meets only what `forward` has explored."""
+        _BACKWARD.launch(self._work(len(block.letter)), self._diagram, block, *arguments)
+
+    def history(self, came_from: np.ndarray, state: int) -> tuple[np.ndarray, int]:
+        """The readings along the best history that ends in a state, and the state that it starts from."""
+        path = np.empty(len(came_from), np.int32)
+        state = jit.launch(kernels.trace, len(path), came_from, state, path)
+        marks, pairs = self._diagram.marks, self._sizes[READ]
+        holds = np.zeros((self.capacity, self._codes.bit_columns[1].max(initial=-1) + 1), bool)
+        holds[marks.read_state[:pairs], marks.read_column[:pairs]] = True
+        return holds[path].astype(float), state
+
+    def _work(self, steps: int) -> int:
+        return steps * (40 + self._sizes[NODES] + 5 * self._sizes[STATES])
+
+    def _advance(self, kernel: Any, block: Block, *arguments: np.ndarray) -> int:
+        steps, capacity = len(block.letter), self.capacity
+        step: int = kernel.launch(self._work(steps), self._diagram, block, 0, *arguments)
+        while step < steps and self._sizes[WHY] != IMPOSSIBLE:
+            vectors, nodes = self._diagram.vectors, self._sizes[NODES]
+            vectors.total.fill(0)
+            vectors.total_log.fill(-np.inf)
+            if self._sizes[WHY] == UNEXPLORED:
+                self._explore(int(block.letter[step]))
+            else:
+                self._grow(self._sizes[WHY])
+            if self.capacity > capacity:
+                raise Widened
+            work = self._work(1) + (steps - step) * (self._sizes[NODES] - nodes)
+            step = kernel.launch(work, self._diagram, block, step, *arguments)
+        return step
+
+    def _explore(self, letter: int) -> None:
+        while True:
+            # Its work is known only afterwards, but the room that it has sets a bound.
+            work, self._sizes[TURNS] = self._sizes[TURNS] + self._codes.scratch.shape[1], 0
+            self._explorations += 1
+            graph, marks, *_, vectors = self._diagram
+            if _EXPLORE.launch(work, graph, self._codes, marks, vectors, letter, self._explorations) != STOPPED:
+                return
+            self._grow(self._sizes[WHY])
+
+    def _grow(self, full: int) -> None:
+        old = {name: self.arrays[name] for name in _GROUPS[full]}
+        size = len(next(iter(old.values())))
+        nodes = limits.DIAGRAM_NODES * self.most_states // limits.JOINT_STATES
+        others = 4 * limits.DIAGRAM_NODES
+        limit = {STATES: self.most_states, NODES: nodes, CODE: 8 * others}.get(full, others)
+        if size >= limit:
+            raise TooLarge
+        size = min(2 * size, limit) if full == STATES else size * (2 if size > 2**20 else 4)
+        if full == ROOTS:
+            places = np.flatnonzero(old["root_key"] >= 0)
+            new_places = _slots(home_of_root(old["root_key"][places]), size)
+        for name, array in _unused(full, size).items():
+            if full == ROOTS:
+                array[new_places] = old[name][places]
+            else:
+                array[: len(old[name])] = old[name]
+            self.arrays[name] = array
+        if full == NODES:
+            hashed = np.arange(TEMPLATE + 1, self._sizes[NODES])
+            self.arrays["table"] = np.zeros(2 * size, np.int32)
+            self.arrays["table"][_slots(old["digest"][hashed].astype(np.int64), 2 * size)] = hashed
+        self._gather()
+
+
+def _unused(group: int, size: int) -> dict[str, np.ndarray]:
+    arrays = {}
+    for name, (kind, fill) in _GROUPS[group].items():
+        array = np.full(size + 2 * LANES, fill, kind) if fill else np.zeros(size + 2 * LANES, kind)
+        aligned = -array.ctypes.data % 64 // array.itemsize if name == "row_weight" else 0
+        spare = group == ROOTS and name.startswith("row_")  # the slot for a row that is not kept
+        arrays[name] = array[aligned : aligned + size + spare]
+    return arrays
+
+
+def _slots(hashes: np.ndarray, size: int) -> np.ndarray:
+    jit.launch(growth.take_slots, len(hashes), hashes, np.zeros(size, bool))
+    return hashes
