@@ -13,10 +13,10 @@ from ec.runtime.jit import inlined
 
 DEAD, TEMPLATE = 0, 1  # nodes: a violated constraint, and the whole circuit
 UNKNOWN, AS_NONE = -1, -2  # edges not yet followed; the second leads where the edge for "none" does
-STOPPED = -3  # in place of a node, a slot or a count; `sizes[WHY]` says why
+STOPPED = -3  # in place of a node or a count; `sizes[WHY]` says why
 LANES = 8  # numbers in a cache line
 # Positions in `Graph.sizes`. Up to ROWS they count what is in use of the arrays that grow.
-NODES, CODE, EDGES, STATES, WEIGHED, READ, ROOTS, ROWS, BITS, SIGNALS, FOLDING, TURNS, WHY = range(13)
+NODES, CODE, EDGES, STATES, WEIGHED, READ, ROOTS, ROWS, BITS, SIGNALS, TURNS, WHY = range(12)
 # Why a kernel stopped, if not for room in one of those.
 UNEXPLORED, IMPOSSIBLE = -1, -2
 PROBE = 0x9E3779B1  # between the slots that a key may take in a hash table
@@ -32,6 +32,8 @@ class Graph(NamedTuple):
     weight_start: np.ndarray
     width: np.ndarray  # 1 while its event is absent
     weights: np.ndarray
+    edges_below: np.ndarray  # how many leave it and the layers after it
+    folds: np.ndarray  # whether rows are the quicker way on from it
     # A hash table of the roots.
     root_key: np.ndarray
     root_node: np.ndarray
@@ -76,11 +78,18 @@ class Flow(NamedTuple):
     queue: np.ndarray  # by layer, the first such node
 
 
-class Rows(NamedTuple):
-    """Where each root leads under fixed weights: its paths, folded into a row of a matrix."""
+class Front(NamedTuple):
+    """The nodes that the probability has got to."""
 
-    # By the root's slot, with one more for a row that is not kept.
-    start: np.ndarray
+    node: np.ndarray
+    mass: np.ndarray
+
+
+class Rows(NamedTuple):
+    """Where a node leads if no weight below it comes from the stream: its paths, folded into a row of a matrix."""
+
+    # By node.
+    start: np.ndarray  # 0 if it has no row yet
     length: np.ndarray
     first: np.ndarray  # if its states are consecutive, the first of them; else -1
     # By entry.
@@ -96,13 +105,14 @@ class Vectors(NamedTuple):
     source_log: np.ndarray
     total: np.ndarray
     total_log: np.ndarray
-    slot: np.ndarray  # of its root at this step
+    root: np.ndarray  # at this step
 
 
 class Diagram(NamedTuple):
     graph: Graph
     marks: Marks
     flow: Flow
+    front: Front
     rows: Rows
     vectors: Vectors
 

@@ -189,6 +189,8 @@ def intern(g: Graph, c: Codes, marks: Marks, end: Wide) -> int:
             return STOPPED
         g.first_edge[node] = edge
         sizes[EDGES] += width
+        for above in range(layer + 1):
+            g.edges_below[above] += width
         for value in range(width):
             g.edges[edge + value] = AS_NONE if value else UNKNOWN
         at = start + 1 + 2 * code[start]

@@ -8,31 +8,10 @@ import math
 
 import numpy as np
 
-from ec.runtime.diagram.arrays import (
-    EDGES,
-    FOLDING,
-    IMPOSSIBLE,
-    STATES,
-    STOPPED,
-    WEIGHED,
-    WHY,
-    Block,
-    Diagram,
-)
+from ec.runtime.diagram.arrays import IMPOSSIBLE, STATES, STOPPED, WEIGHED, WHY, Block, Diagram, Flow, Front, Graph
 from ec.runtime.diagram.beliefs import log_of, normalise, normalise_source, plain, read, weigh
-from ec.runtime.diagram.flow import (
-    collect,
-    drain,
-    find_roots,
-    improve,
-    load,
-    pull,
-    push_root,
-    push_sources,
-    row,
-    spread,
-    spread_faint,
-)
+from ec.runtime.diagram.flow import enter, load, pull, push
+from ec.runtime.diagram.rows import arrive, collect, improve, row, spread_faint
 
 
 def forward(d: Diagram, b: Block, first: int, beliefs: np.ndarray, log_totals: np.ndarray, readings: np.ndarray) -> int:
@@ -40,14 +19,15 @@ def forward(d: Diagram, b: Block, first: int, beliefs: np.ndarray, log_totals: n
 
     If `readings` has two rows for each step, the first is of the state before it, given its soft evidence.
     """
-    g, marks, f, r, v = d
+    g, marks, f, front, r, v = d
     sizes, states = g.sizes, g.sizes[STATES]
     twice, wrap = len(readings) > len(b.letter), 1 if len(beliefs) == 2 else -1
     for step in range(first, len(b.letter)):
-        folded = load(g, b, step) and sizes[FOLDING] != 0
+        depth = load(g, b, step)
         any_faint = weigh(sizes, marks, v, b, step, beliefs[step & wrap])
         belief = beliefs[step + 1 & wrap]
-        if not find_roots(g, v, b.letter[step]):
+        count = enter(g, v, front, b.letter[step])
+        if count == STOPPED:
             return step
         if twice:
             if any_faint:
@@ -55,25 +35,13 @@ def forward(d: Diagram, b: Block, first: int, beliefs: np.ndarray, log_totals: n
             read(sizes, marks, belief if any_faint else v.source, readings[2 * step])
         for state in range(states if any_faint else 0):
             if v.source_log[state] > -math.inf:
-                slot = row(g, f, r, np.int64(v.slot[state]), folded)
-                if slot == STOPPED:
+                node = row(g, f, r, v.root[state], depth == 0)
+                if node == STOPPED:
                     return step
-                spread_faint(r, slot, v.source_log[state], v.total_log)
-        if folded:
-            work = 0
-            for state in range(states):
-                if v.source[state] > 0:
-                    if row(g, f, r, np.int64(v.slot[state]), folded) == STOPPED:
-                        return step
-                    work += r.length[v.slot[state]]
-            spread(r, v, states)
-            if work > 2 * sizes[EDGES] + 4 * states:  # the diagram is smaller than its rows
-                sizes[FOLDING] = 0
-        else:
-            count = push_sources(g, f, v)
-            drain(g, f, abs(count), v.total)
-            if count < 0:
-                return step
+                spread_faint(r, node, v.source_log[state], v.total_log)
+        passed, count = push(g, f, front, count, depth, np.bool_(False)) if depth else (0, count)
+        if passed == STOPPED or not arrive(g, f, r, front, count, depth, v.total):
+            return step
         log_totals[step] = normalise(v, states, b.has_evidence, any_faint, belief)
         if log_totals[step] == -math.inf:
             sizes[WHY] = IMPOSSIBLE
@@ -97,8 +65,8 @@ def backward(
     With hindsight, read the state after each step given all evidence. Without, read the state before each step given
     the evidence up to and including that step. `counts`, unless empty, gains the expected use of each weight.
     """
-    g, marks, f, r, v = d
-    sizes, states = g.sizes, g.sizes[STATES]
+    g, marks, f, front, r, v = d
+    sizes, states, last = g.sizes, g.sizes[STATES], len(g.width) - 1
     for step in range(len(b.letter) - 1, -1, -1):
         after, log_total = beliefs[step + 1], log_totals[step]
         if not hindsight:
@@ -106,34 +74,30 @@ def backward(
                 posterior[state] = plain(after[state])
         else:
             read(sizes, marks, posterior, readings[step])
-        folded = load(g, b, step) and sizes[FOLDING] != 0 and not len(counts)
+        depth = load(g, b, step)
+        depth = last if len(counts) else depth
         any_faint = weigh(sizes, marks, v, b, step, beliefs[step])
-        find_roots(g, v, b.letter[step])
-        for state in range(states if any_faint else 0):
-            if v.source_log[state] > -math.inf:
-                count = abs(push_root(g, f, np.int64(v.slot[state])))
-                for position in range(count):
-                    if g.layer[f.visited[position]] == len(f.queue) - 1:
-                        target = g.first_edge[f.visited[position]]
-                        share = v.source_log[state] - log_of(after[target]) - log_total
-                        v.total[target] = posterior[target] * math.exp(min(share, 700.0))
-                pull(g, f, count, v.total, counts)
-                v.source_log[state] = f.onward[g.root_node[v.slot[state]]]  # now its posterior
+        count = enter(g, v, front, b.letter[step])
         scale = math.exp(min(-log_total, 700.0))
         for state in range(states):
             if after[state] >= 0:
                 v.total[state] = min(posterior[state] / after[state] * scale, 1e300) if after[state] > 0 else 0.0
             else:
                 v.total[state] = math.exp(min(log_of(posterior[state]) - after[state] - log_total, 690.0))
-        if not folded:
-            pull(g, f, abs(push_sources(g, f, v)), v.total, counts)
+        passed, count = push(g, f, front, count, depth, np.bool_(True)) if depth else (0, count)
+        for position in range(count):
+            node = front.node[position]
+            f.onward[node] = v.total[g.first_edge[node]] if depth == last else collect(r, node, v.total)
+        pull(g, f, passed, counts)
         for state in range(states):
-            posterior[state] = max(v.source_log[state], 0.0)
-            if v.source[state] > 0:
-                slot = v.slot[state]
-                posterior[state] = v.source[state] * (
-                    collect(r, slot, v.total) if folded else f.onward[g.root_node[slot]]
-                )
+            v.source[state] *= f.onward[v.root[state]] if v.source[state] > 0 else 0.0
+        for state in range(states if any_faint else 0):
+            if v.source_log[state] > -math.inf:
+                front.node[0], front.mass[0] = v.root[state], 1.0
+                _pull_faint(g, f, front, v.source_log[state] - log_total, after, posterior, counts)
+                v.source[state] = f.onward[v.root[state]]
+        for state in range(states):
+            posterior[state] = v.source[state]
         if not hindsight:
             read(sizes, marks, posterior, readings[step])
         for state in range(states):
@@ -143,12 +107,23 @@ def backward(
     return len(b.letter)
 
 
+def _pull_faint(
+    g: Graph, f: Flow, front: Front, log_mass: float, after: np.ndarray, posterior: np.ndarray, counts: np.ndarray
+) -> None:
+    """Leave in `onward` the posterior of the one root in the front, whose mass is a faint share of the step's total."""
+    passed, count = push(g, f, front, np.int64(1), len(g.width) - 1, np.bool_(True))
+    for position in range(count):
+        state = g.first_edge[front.node[position]]
+        f.onward[front.node[position]] = posterior[state] * math.exp(min(log_mass - log_of(after[state]), 700.0))
+    pull(g, f, passed, counts)
+
+
 def maximise(d: Diagram, b: Block, first: int, scores: np.ndarray, came_from: np.ndarray) -> int:
     """Advance the log-probability of the best history that ends in each state, less that of the best of all."""
-    g, marks, f, r, v = d
+    g, marks, f, front, r, v = d
     states = g.sizes[STATES]
     for step in range(first, len(b.letter)):
-        keep, starting, leader = load(g, b, step), b.starting[step], 0
+        keep, starting, leader = load(g, b, step) == 0, b.starting[step], 0
         for state in range(states):
             v.source[state], v.source_log[state] = 0.0, (-math.inf if state else 0.0) if starting else scores[state]
         for state in range(states if starting else 0):
@@ -157,14 +132,14 @@ def maximise(d: Diagram, b: Block, first: int, scores: np.ndarray, came_from: np
             factor = b.soft[marks.weighed_column[pair], step]
             if factor != 1 and v.source_log[marks.weighed_state[pair]] > -math.inf:
                 v.source_log[marks.weighed_state[pair]] += log_of(factor)
-        if not find_roots(g, v, b.letter[step]):
+        if enter(g, v, front, b.letter[step]) == STOPPED:
             return step
         for state in range(states):
             if v.source_log[state] > -math.inf:
-                slot = row(g, f, r, np.int64(v.slot[state]), keep)
-                if slot == STOPPED:
+                node = row(g, f, r, v.root[state], keep)
+                if node == STOPPED:
                     return step
-                improve(r, slot, v.source_log[state], leader if starting else state, v.total_log, came_from[step])
+                improve(r, node, v.source_log[state], leader if starting else state, v.total_log, came_from[step])
         best = -math.inf
         for state in range(states):
             best = max(best, v.total_log[state])

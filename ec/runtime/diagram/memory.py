@@ -13,7 +13,6 @@ from ec.runtime.diagram.arrays import (
     BITS,
     CODE,
     EDGES,
-    FOLDING,
     IMPOSSIBLE,
     LANES,
     NODES,
@@ -32,6 +31,7 @@ from ec.runtime.diagram.arrays import (
     Codes,
     Diagram,
     Flow,
+    Front,
     Graph,
     Marks,
     Rows,
@@ -42,25 +42,22 @@ from ec.runtime.diagram.arrays import (
 # The arrays that grow together, each with its type and the value of an unused cell.
 _GROUPS: dict[int, dict[str, tuple[type, float]]] = {
     NODES: {
-        **dict.fromkeys(["layer", "code_start", "digest", "seen"], (np.int32, 0)),
-        **dict.fromkeys(["first_edge", "link", "visited", "stack"], (np.uint32, 0)),
-        **dict.fromkeys(["mass", "onward"], (float, 0)),
+        **dict.fromkeys(["layer", "code_start", "digest", "seen", "row_first"], (np.int32, 0)),
+        **dict.fromkeys(["first_edge", "link", "visited", "stack", "front_node"], (np.uint32, 0)),
+        **dict.fromkeys(["row_start", "row_length"], (np.uint32, 0)),
+        **dict.fromkeys(["mass", "onward", "front_mass"], (float, 0)),
     },
     CODE: {"code": (np.int32, 0)},
     EDGES: {"edges": (np.int32, 0)},
     STATES: {
-        **dict.fromkeys(["state_node", "slot"], (np.uint32, 0)),
+        **dict.fromkeys(["state_node", "root"], (np.uint32, 0)),
         **dict.fromkeys(["source", "total"], (float, 0)),
         **dict.fromkeys(["source_log", "total_log"], (float, -np.inf)),
         "opened": (np.int32, -1),
     },
     WEIGHED: dict.fromkeys(["weighed_state", "weighed_column"], (np.uint32, 0)),
     READ: dict.fromkeys(["read_state", "read_column"], (np.uint32, 0)),
-    ROOTS: {
-        "root_key": (np.int64, -1),
-        "root_node": (np.uint32, 0),
-        **dict.fromkeys(["row_start", "row_length", "row_first"], (np.int32, 0)),
-    },
+    ROOTS: {"root_key": (np.int64, -1), "root_node": (np.uint32, 0)},
     ROWS: {"row_state": (np.uint32, 0), "row_weight": (float, 0), "row_log_weight": (float, 0)},
 }
 _EMPTY_STATE = 2  # the node of state 0, in which nothing holds
@@ -82,7 +79,7 @@ class GrowingDiagram:
         widths = np.array([*(len(weights) + 1 for weights in template.weights), 0], np.int32)
         size = len(template.code)
         sizes = np.zeros(WHY + 1, np.int64)
-        sizes[[NODES, CODE, STATES, BITS, SIGNALS, FOLDING]] = 3, size + 1, 1, template.bits, template.signals, 1
+        sizes[[NODES, CODE, STATES, BITS, SIGNALS]] = 3, size + 1, 1, template.bits, template.signals
         bit_columns = np.full((2, template.bits), -1)
         for columns, bits in zip(bit_columns, (template.weighed, template.read), strict=True):
             columns[list(bits)] = range(len(bits))
@@ -93,6 +90,8 @@ class GrowingDiagram:
             "weight_start": np.cumsum([0, *widths], dtype=np.uint32),
             "width": widths,
             "weights": np.zeros(widths.sum()),
+            "edges_below": np.zeros(len(widths), np.int64),
+            "folds": np.ones(len(widths), bool),
             "bit_columns": bit_columns,
             "letters": np.zeros((0, max(1, -(-template.signals // 64))), np.int64),
             "assigned": np.zeros(template.bits + template.signals + len(widths), np.int64),
@@ -120,7 +119,9 @@ class GrowingDiagram:
         def named(kind: Any, prefix: str = "") -> Any:
             return kind(*(self.arrays[prefix + name] for name in kind._fields))
 
-        self._diagram = Diagram(named(Graph), named(Marks), named(Flow), named(Rows, "row_"), named(Vectors))
+        self._diagram = Diagram(
+            named(Graph), named(Marks), named(Flow), named(Front, "front_"), named(Rows, "row_"), named(Vectors)
+        )
         self._codes: Codes = named(Codes)
         self._sizes = self.arrays["sizes"].data
         self.capacity = len(self._codes.state_node)  # the width of a belief
@@ -208,6 +209,9 @@ class GrowingDiagram:
         nodes = limits.DIAGRAM_NODES * self.most_states // limits.JOINT_STATES
         others = 4 * limits.DIAGRAM_NODES
         limit = {STATES: self.most_states, NODES: nodes, CODE: 8 * others}.get(full, others)
+        if size >= limit and full == ROWS:  # go on without them
+            self.arrays["folds"][:], self.arrays["row_start"][:], self._sizes[ROWS] = False, 0, 1
+            return
         if size >= limit:
             raise TooLarge
         size = min(2 * size, limit) if full == STATES else size * (2 if size > 2**20 else 4)
@@ -232,8 +236,7 @@ def _unused(group: int, size: int) -> dict[str, np.ndarray]:
     for name, (kind, fill) in _GROUPS[group].items():
         array = np.full(size + 2 * LANES, fill, kind) if fill else np.zeros(size + 2 * LANES, kind)
         aligned = -array.ctypes.data % 64 // array.itemsize if name == "row_weight" else 0
-        spare = group == ROOTS and name.startswith("row_")  # the slot for a row that is not kept
-        arrays[name] = array[aligned : aligned + size + spare]
+        arrays[name] = array[aligned : aligned + size]
     return arrays
 
 
