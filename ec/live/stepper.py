@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from ec import limits
 from ec.compiler.cut import Believed, Part, Watched, cut
 from ec.compiler.layout import lay_out
 from ec.compiler.statements import Statements
@@ -15,13 +14,14 @@ from ec.compiler.timeline import Calendar
 from ec.errors import InputError
 from ec.live.agenda import Agenda
 from ec.live.answers import Answers, Updates
-from ec.live.kernels import MOST_IDLE_STEPS, Belief, Logic, Shared, too_long_a_gap
+from ec.live.kernels import MOST_IDLE_STEPS, Belief, Logic, too_long_a_gap
 from ec.live.leaves import Leaves, Prepared
 from ec.live.rows import UNSTARTED, Change, Stamp, is_input
 from ec.live.symbolic import FURTHER, Example, compile_step, is_fickle, looked_for
 from ec.prolog.solver import deep_recursion
 from ec.prolog.unification import Refusal
-from ec.runtime.diagram import TooLarge
+from ec.runtime.diagram import GrowingDiagram, TooLarge
+from ec.runtime.execution import too_entangled
 from ec.runtime.logic import Network
 from ec.runtime.logic_kernels import SOONEST
 from ec.syntax.terms import Term
@@ -61,11 +61,11 @@ class Stepper:
         self.answers = Answers(self.plan, self._time_of)
         self.agenda = Agenda(self.sources, timeline, [*self.stated, *self.answers.asked])
         with deep_recursion():
-            shared = cache(Shared)
+            shared = cache(GrowingDiagram)
             layouts = [lay_out(self.plan, part) for whole in self.plan.parts for part in _pieces(whole)]
             self.beliefs = [Belief(layout, shared(layout.template), calendar.wall_clock) for layout in layouts]
             watches = self._watches()
-        self.diagrams = list(dict.fromkeys(belief.shared for belief in self.beliefs))
+        self.diagrams = list(dict.fromkeys(belief.diagram for belief in self.beliefs))
         self.watches, network = list(watches.values()), Network(step, list(watches))
         self.logic, self.leaves = Logic(network), Leaves(self.sources, network, timeline, statements.observed)
         self.missing, self.unasked = self.leaves.missing, self.leaves.unasked
@@ -203,14 +203,11 @@ class Stepper:
             try:
                 readings = belief.step(moment == 0, weights, soft)
             except TooLarge:
-                named = ", ".join(belief.layout.names(self.plan)[:12])
-                raise InputError(
-                    f"too many uncertain fluents depend on one another (the limit is {limits.JOINT_STATES:,}): {named}"
-                ) from None
+                raise too_entangled(self.plan, belief.layout) from None
             if readings is None:
-                clusters = belief.layout.part.clusters
-                texts = [each.text for cluster in clusters for each in cluster.constraints]
-                self._impossible(moment, texts or [each.text for c in clusters for _, each in c.weightings])
+                part = belief.layout.part
+                weighed = [each.text for found in part.weightings.values() for each in found]
+                self._impossible(moment, [each.text for each in part.constraints] or weighed)
                 continue
             cells = self._cells[belief]
             if belief.revises and moment:
@@ -255,15 +252,15 @@ class Stepper:
 
     def tables(self) -> tuple[Any, ...]:
         """The diagrams, which give the states in every snapshot their meaning."""
-        return tuple(tuple(diagram.arrays) for diagram in self.diagrams)
+        return tuple(tuple(diagram.arrays.items()) for diagram in self.diagrams)
 
     def adopt(self, tables: tuple[Any, ...]) -> None:
         for diagram, arrays in zip(self.diagrams, tables, strict=True):
-            diagram.adopt(arrays)
+            diagram.adopt(dict(arrays))
 
     def fingerprint(self) -> str:
         """Steppers that agree in this can take one another's tables and snapshots."""
         wiring = [array.tolist() for array in self.logic.wiring], self.logic.machine._fields, len(self.logic.memory)
-        parts = [(b.layout.template, b.streamed, b.soft, b.shared.arrays._fields, self._cells[b]) for b in self.beliefs]
+        parts = [(b.layout.template, b.streamed, b.soft, [*b.diagram.arrays], self._cells[b]) for b in self.beliefs]
         readers = {cell: [answer.label for answer in answers] for cell, answers in self.answers.readers.items()}
         return hashlib.sha256(repr((wiring, parts, readers, sorted(self.leaves.nodes.items()))).encode()).hexdigest()

@@ -97,11 +97,13 @@ class Execution:
         return passes.filter()
 
     @contextmanager
-    def passes(self, layout: Layout) -> Iterator[Passes]:
-        """The passes over one part. What goes wrong in them comes out in the user's terms."""
+    def passes(self, layout: Layout, feed: Feed | None = None) -> Iterator[Passes]:
+        """The passes over a part, whose `feed` may be at hand. What goes wrong in them is put in the user's terms."""
         diagram = self.diagram(layout.template)
         try:
-            yield Passes(diagram, Feed(layout, diagram, self.toggles, self.plan), list(layout.part.read.values()))
+            yield Passes(
+                diagram, feed or Feed(layout, diagram, self.toggles, self.plan), list(layout.part.read.values())
+            )
         except TooLarge:
             raise too_entangled(self.plan, layout) from None
         except Impossible as impossible:

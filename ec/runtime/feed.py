@@ -1,6 +1,7 @@
 """What one part reads from the stream: the moments at which it is stepped, and its inputs then."""
 
 from collections.abc import Iterator
+from copy import copy
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from ec.compiler.layout import Layout
 from ec.compiler.timeline import merged
 from ec.runtime import jit
 from ec.runtime.diagram import Block, GrowingDiagram
+from ec.runtime.diagram.memory import signals_of
 from ec.runtime.logic import Toggles, true_moments
 from ec.runtime.series import count_up_to
 
@@ -35,7 +37,8 @@ class Feed:
         self.letter = np.empty(len(self.moments), np.int32)
         for steps, words in self._signal_words([toggles[signal] for signal in layout.signals]):
             codes, distinct_words = _factorized(words)
-            self.letter[steps] = np.array(diagram.letters(map(bytes, distinct_words)), np.int32)[codes]
+            letters = [diagram.letter(signals_of(each)) for each in distinct_words]
+            self.letter[steps] = np.array(letters, np.int32)[codes]
         self.streamed = {
             number: (layer.moments, layer.weights)
             for number, layer in enumerate(layout.layers)
@@ -58,6 +61,12 @@ class Feed:
                 flips[0] ^= bit * (first % 2)
                 jit.launch(_mark_flips, 10 * int(last - first), moments, toggles[first:last], bit, flips)
             yield steps, np.bitwise_xor.accumulate(words, axis=1, out=words)
+
+    def head(self, steps: int) -> "Feed":
+        """The first steps alone."""
+        head = copy(self)
+        head.moments = self.moments[:steps]
+        return head
 
     def revisable(self, moments: np.ndarray) -> np.ndarray | np.bool:
         """Which of these steps start from a state of their own time."""

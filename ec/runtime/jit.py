@@ -5,6 +5,7 @@ Loading numba takes longer than a small job does. A kernel allocates nothing, an
 
 import hashlib
 import logging
+import sys
 import threading
 from collections import Counter
 from collections.abc import Callable
@@ -43,7 +44,6 @@ def launch(kernel: Callable[..., Any], work: int, *arguments: Any) -> Any:
     return (_compiled(kernel) if _is_worth_compiling(kernel, work) else kernel)(*arguments)
 
 
-@cache
 class Direct:
     """`launch` for a kernel whose arguments always have the same types, which then need no checking.
 
@@ -80,7 +80,7 @@ def _compiled(kernel: Callable[..., Any]) -> Any:
 def _entry_point(kernel: FunctionType) -> Any:
     import numba
 
-    _announce_compiling()
+    _start_numba()
     function = _calling_compiled(kernel)
     # numba's cache notices changes only in the kernel's own file, but it does go by the name.
     function.__qualname__ += "_" + hashlib.sha256(repr(_ingredients(kernel)).encode()).hexdigest()[:12]
@@ -94,8 +94,9 @@ def _entry_point(kernel: FunctionType) -> Any:
 def _helper(function: FunctionType) -> Any:
     import numba
 
-    options = {"forceinline": function in _inlined, "fastmath": function in _regrouped and {"reassoc", "contract"}}
-    return numba.njit(_calling_compiled(function), no_cpython_wrapper=True, **options, **_OPTIONS)
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": function in _inlined}
+    fastmath = {"reassoc", "contract"} if function in _regrouped else False
+    return numba.njit(_calling_compiled(function), fastmath=fastmath, **options)
 
 
 def _globals_read(function: FunctionType) -> dict[str, Any]:
@@ -124,8 +125,16 @@ def _ingredients(function: FunctionType) -> list[Any]:
 
 
 @cache
-def _announce_compiling() -> None:
+def _start_numba() -> None:
     from numba.core import event
+
+    # numba looks for SciPy's linear algebra, which no kernel uses. It takes a tenth of a second, and much memory.
+    blas = "scipy.linalg.cython_blas"
+    hidden = sys.modules.setdefault(blas, None) is None  # type: ignore[arg-type]
+    import numba.np.arraymath  # noqa: F401
+
+    if hidden:
+        del sys.modules[blas]
 
     class Announcer(event.Listener):
         said = False

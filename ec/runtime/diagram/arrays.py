@@ -5,18 +5,22 @@ A node with nothing left to decide is a state. A root is the node for a state an
 certain signals.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ec.runtime.jit import inlined
 
+# Callers convert to these, so that numba compiles one version of a helper.
+Wide = int | np.int64
+Flag = bool | np.bool
+
 DEAD, TEMPLATE = 0, 1  # nodes: a violated constraint, and the whole circuit
 UNKNOWN, AS_NONE = -1, -2  # edges not yet followed; the second leads where the edge for "none" does
 STOPPED = -3  # in place of a node or a count; `sizes[WHY]` says why
 LANES = 8  # numbers in a cache line
-# Positions in `Graph.sizes`. Up to ROWS they count what is in use of the arrays that grow.
-NODES, CODE, EDGES, STATES, WEIGHED, READ, ROOTS, ROWS, BITS, SIGNALS, TURNS, WHY = range(12)
+# Positions in `Graph.sizes`. Up to LETTERS they count what is in use of the arrays that grow.
+NODES, CODE, EDGES, STATES, WEIGHED, READ, ROOTS, ROWS, LETTERS, BITS, SIGNALS, TURNS, WHY = range(13)
 # Why a kernel stopped, if not for room in one of those.
 UNEXPLORED, IMPOSSIBLE = -1, -2
 PROBE = 0x9E3779B1  # between the slots that a key may take in a hash table
@@ -129,7 +133,7 @@ class Block(NamedTuple):
 
 
 @inlined
-def has_room(sizes: np.ndarray, what: int, more: int, capacity: int) -> bool:
+def has_room(sizes: np.ndarray, what: int, more: Wide, capacity: int) -> bool:
     if sizes[what] + more <= capacity:
         return True
     sizes[WHY] = what
@@ -142,8 +146,8 @@ def key_of_root(state: int, letter: int) -> int:
 
 
 @inlined
-def home_of_root(key: int) -> int:
-    """The states of a letter lie side by side."""
+def home_of_root(key: Any) -> Any:
+    """The hash of a key, or of each of many. The states of a letter lie side by side."""
     return (key >> 20) * 40503 + (key & 0xFFFFF)
 
 

@@ -11,10 +11,12 @@ from ec.runtime.diagram.arrays import (
     UNEXPLORED,
     WHY,
     Block,
+    Flag,
     Flow,
     Front,
     Graph,
     Vectors,
+    Wide,
     find_root,
 )
 from ec.runtime.jit import inlined
@@ -64,7 +66,7 @@ def pour(g: Graph, f: Flow, node: np.uint32, mass: float) -> None:
 
 
 @inlined
-def push(g: Graph, f: Flow, front: Front, count: int, depth: int, for_pull: bool) -> tuple[int, int]:
+def push(g: Graph, f: Flow, front: Front, count: Wide, depth: int, for_pull: Flag) -> tuple[int, int]:
     """Move the front through the layers above a depth. Gives how many nodes it passed, and its new count.
 
     The first is STOPPED if it met an edge that is not yet explored.

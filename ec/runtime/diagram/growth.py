@@ -26,12 +26,11 @@ from ec.runtime.diagram.arrays import (
     Graph,
     Marks,
     Vectors,
+    Wide,
     find_root,
     has_room,
     key_of_root,
 )
-
-Wide = int | np.int64  # callers widen these, so that numba compiles one version
 
 
 def explore(g: Graph, c: Codes, marks: Marks, v: Vectors, letter: int, stamp: int) -> int:

@@ -1,6 +1,5 @@
 """A diagram as Python sees it: it runs the kernels, explores where they stop, and gives them room."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from ec.runtime.diagram.arrays import (
     EDGES,
     IMPOSSIBLE,
     LANES,
+    LETTERS,
     NODES,
     READ,
     ROOTS,
@@ -61,9 +61,8 @@ _GROUPS: dict[int, dict[str, tuple[type, float]]] = {
     ROWS: {"row_state": (np.uint32, 0), "row_weight": (float, 0), "row_log_weight": (float, 0)},
 }
 _EMPTY_STATE = 2  # the node of state 0, in which nothing holds
-_FORWARD, _BACKWARD, _MAXIMISE, _EXPLORE = map(
-    jit.Direct, (kernels.forward, kernels.backward, kernels.maximise, growth.explore)
-)
+_FORWARD, _BACKWARD = jit.Direct(kernels.forward), jit.Direct(kernels.backward)
+_MAXIMISE, _EXPLORE = jit.Direct(kernels.maximise), jit.Direct(growth.explore)
 
 
 class TooLarge(Exception):
@@ -83,7 +82,7 @@ class GrowingDiagram:
         bit_columns = np.full((2, template.bits), -1)
         for columns, bits in zip(bit_columns, (template.weighed, template.read), strict=True):
             columns[list(bits)] = range(len(bits))
-        arrays = {
+        arrays: dict[str, np.ndarray] = {
             "sizes": sizes,
             "table": np.zeros(2 * 256, np.int32),
             "queue": np.zeros(len(widths), np.uint32),
@@ -93,7 +92,7 @@ class GrowingDiagram:
             "edges_below": np.zeros(len(widths), np.int64),
             "folds": np.ones(len(widths), bool),
             "bit_columns": bit_columns,
-            "letters": np.zeros((0, max(1, -(-template.signals // 64))), np.int64),
+            "letters": np.zeros((16, max(1, -(-template.signals // 64))), np.int64),
             "assigned": np.zeros(template.bits + template.signals + len(widths), np.int64),
             "scratch": np.zeros((3, size), np.int64),
         }
@@ -111,7 +110,7 @@ class GrowingDiagram:
     def adopt(self, arrays: dict[str, np.ndarray]) -> None:
         """Go on from the `arrays` of a diagram of this shape."""
         self.arrays = dict(arrays)
-        self._letters = {row.tobytes(): letter for letter, row in enumerate(arrays["letters"])}
+        self._letters = {signals_of(words): n for n, words in enumerate(arrays["letters"][: arrays["sizes"][LETTERS]])}
         self._explorations = int(arrays["seen"].max())
         self._gather()
 
@@ -142,15 +141,17 @@ class GrowingDiagram:
         """Those counts for each layer: that of "none", then those of its heads."""
         return np.split(counts, self.arrays["weight_start"][1:-2])
 
-    def letters(self, signals: Iterable[bytes]) -> list[int]:
-        """A number for each set of signals, which are given as the bytes of 64-bit words."""
-        known = len(self._letters)
-        numbers = [self._letters.setdefault(words, len(self._letters)) for words in signals]
-        if len(self._letters) > known:
-            words = np.frombuffer(bytearray().join(self._letters), np.int64)
-            self.arrays["letters"] = words.reshape(len(self._letters), -1)
-            self._gather()
-        return numbers
+    def letter(self, signals: int) -> int:
+        """A number for a set of signals, which has a bit for each."""
+        if (letter := self._letters.get(signals)) is None:
+            letter = self._letters[signals] = len(self._letters)
+            if letter == len(self._codes.letters):
+                self.arrays["letters"] = np.concatenate([self._codes.letters] * 2)
+                self._gather()
+            words = self._codes.letters[letter]
+            words[:] = np.frombuffer(signals.to_bytes(words.nbytes, "little"), "<i8")
+            self._sizes[LETTERS] += 1
+        return letter
 
     def forward(self, block: Block, beliefs: np.ndarray, log_totals: np.ndarray, readings: np.ndarray) -> int:
         """Run `kernels.forward`. Gives the number of steps done: fewer than all if the evidence is impossible."""
@@ -176,9 +177,9 @@ class GrowingDiagram:
     def _work(self, steps: int) -> int:
         return steps * (40 + self._sizes[NODES] + 5 * self._sizes[STATES])
 
-    def _advance(self, kernel: Any, block: Block, *arguments: np.ndarray) -> int:
+    def _advance(self, kernel: jit.Direct, block: Block, *arguments: np.ndarray) -> int:
         steps, capacity = len(block.letter), self.capacity
-        step: int = kernel.launch(self._work(steps), self._diagram, block, 0, *arguments)
+        step = kernel.launch(self._work(steps), self._diagram, block, 0, *arguments)
         while step < steps and self._sizes[WHY] != IMPOSSIBLE:
             vectors, nodes = self._diagram.vectors, self._sizes[NODES]
             vectors.total.fill(0)
@@ -207,14 +208,15 @@ class GrowingDiagram:
         old = {name: self.arrays[name] for name in _GROUPS[full]}
         size = len(next(iter(old.values())))
         nodes = limits.DIAGRAM_NODES * self.most_states // limits.JOINT_STATES
-        others = 4 * limits.DIAGRAM_NODES
-        limit = {STATES: self.most_states, NODES: nodes, CODE: 8 * others}.get(full, others)
-        if size >= limit and full == ROWS:  # go on without them
+        limit = {STATES: self.most_states, NODES: nodes, CODE: 32 * limits.DIAGRAM_NODES, ROWS: np.inf}.get(
+            full, 4 * limits.DIAGRAM_NODES
+        )
+        if full == ROWS and self._sizes[ROWS] > limits.ROW_ENTRIES:  # go on without them
             self.arrays["folds"][:], self.arrays["row_start"][:], self._sizes[ROWS] = False, 0, 1
             return
         if size >= limit:
             raise TooLarge
-        size = min(2 * size, limit) if full == STATES else size * (2 if size > 2**20 else 4)
+        size = min(2 * size, self.most_states) if full == STATES else size * (2 if size > 2**20 else 4)
         if full == ROOTS:
             places = np.flatnonzero(old["root_key"] >= 0)
             new_places = _slots(home_of_root(old["root_key"][places]), size)
@@ -231,10 +233,15 @@ class GrowingDiagram:
         self._gather()
 
 
+def signals_of(words: np.ndarray) -> int:
+    """Signals that are 64 to a word, as one number."""
+    return int.from_bytes(words.astype("<i8").tobytes(), "little")
+
+
 def _unused(group: int, size: int) -> dict[str, np.ndarray]:
     arrays = {}
     for name, (kind, fill) in _GROUPS[group].items():
-        array = np.full(size + 2 * LANES, fill, kind) if fill else np.zeros(size + 2 * LANES, kind)
+        array: np.ndarray = np.full(size + 2 * LANES, fill, kind) if fill else np.zeros(size + 2 * LANES, kind)
         aligned = -array.ctypes.data % 64 // array.itemsize if name == "row_weight" else 0
         arrays[name] = array[aligned : aligned + size]
     return arrays

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from ec.runtime.diagram.arrays import LANES, ROWS, STATES, STOPPED, TEMPLATE, Flow, Front, Graph, Rows, has_room
+from ec.runtime.diagram.arrays import LANES, ROWS, STATES, STOPPED, TEMPLATE, Flag, Flow, Front, Graph, Rows, has_room
 from ec.runtime.diagram.beliefs import log_add, log_of
 from ec.runtime.diagram.flow import push
 from ec.runtime.jit import in_any_order, inlined
 
 
 @inlined
-def row(g: Graph, f: Flow, r: Rows, node: np.uint32, keep: bool) -> int:
+def row(g: Graph, f: Flow, r: Rows, node: np.uint32, keep: Flag) -> int:
     """The node, once it has its row, or STOPPED. A row that is not kept is lent to TEMPLATE until the next call."""
     return int(np.int64(node)) if keep and r.start[node] else new_row(g, f, r, node, keep)
 
 
-def new_row(g: Graph, f: Flow, r: Rows, node: np.uint32, keep: bool) -> int:
+def new_row(g: Graph, f: Flow, r: Rows, node: np.uint32, keep: Flag) -> int:
     start, room = g.sizes[ROWS], g.sizes[STATES] + LANES
     if not has_room(g.sizes, ROWS, 2 * room, len(r.state)):
         return STOPPED
@@ -25,7 +25,7 @@ def new_row(g: Graph, f: Flow, r: Rows, node: np.uint32, keep: bool) -> int:
         return STOPPED
     low, high = room, -1
     for position in range(count):
-        state = np.int64(g.first_edge[ends.node[position]])
+        state = g.first_edge[ends.node[position]]
         low, high, ends.node[position] = min(low, state), max(high, state), state
     dense = 0 <= high - low < 2 * count  # then the gaps are filled in, so that it can be run as a vector
     length = high - low + 1 if dense else count
