@@ -17,8 +17,8 @@ from ec.live.intake import LATENESS, Intake
 from ec.live.rows import SUBSTEPS, UNSTARTED, Answer, is_input, shape_of
 from ec.live.sensors import SensorLog, SensorStepper, usual_events
 from ec.live.state import Checkpoint
-from ec.live.stepper import Stepper
-from ec.live.symbolic import Example
+from ec.live.step.stepper import Stepper
+from ec.live.step.symbolic import Example
 from ec.live.widening import WideningWindow, with_foresight
 from ec.problem import with_queries
 from ec.prolog.solver import deep_recursion

@@ -12,8 +12,8 @@ from ec.compiler.statements import Statements
 from ec.compiler.timeline import Calendar
 from ec.errors import InputError
 from ec.live.rows import NOT_TEXT, NUMBER, REMEMBERED, SUBSTEPS, Entry, Reading, Stamp, certain
-from ec.live.stepper import Stepper
-from ec.live.symbolic import Example
+from ec.live.step.stepper import Stepper
+from ec.live.step.symbolic import Example
 from ec.readers.sensors import Wiring
 from ec.readers.values import OFF, ON, UNAVAILABLE, interpret
 from ec.syntax.terms import quote

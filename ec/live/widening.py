@@ -13,8 +13,8 @@ from typing import Any
 from ec.errors import InputError
 from ec.live.history import History
 from ec.live.rows import Change, Label, Stamp
-from ec.live.stepper import Stepper
-from ec.live.symbolic import ONLY_AS_SEEN, Example
+from ec.live.step.stepper import Stepper
+from ec.live.step.symbolic import ONLY_AS_SEEN, Example
 from ec.live.window import Window, reconciled
 
 Compiler = Callable[[list[Example]], Stepper]

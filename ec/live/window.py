@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Iterator
 from operator import itemgetter
 from typing import Any, Protocol
 
-from ec.live.answers import differs
 from ec.live.rows import UNSTARTED, Change, Label, Rows
+from ec.live.step.answers import differs
 
 Snapshot = tuple[Any, ...]  # it starts with the model's time
 _MOST_SNAPSHOTS = 64

@@ -7,8 +7,8 @@ from ec.compiler.statements import sort_statements
 from ec.compiler.timeline import Calendar
 from ec.errors import InputError
 from ec.live.rows import Stamp, certain, shape_of
-from ec.live.stepper import Stepper
-from ec.live.symbolic import FURTHER
+from ec.live.step.stepper import Stepper
+from ec.live.step.symbolic import FURTHER
 from ec.problem import with_queries
 from ec.prolog.solver import deep_recursion
 from fault.sensors.evidence.records import FIRED, WHAT

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ec.compiler.timeline import Calendar
-from ec.live.answers import differs
 from ec.live.rows import UNSTARTED, Change, Label, certain
+from ec.live.step.answers import differs
 from ec.readers.sensors import Wiring
 from ec.syntax.terms import quote
 from fault.sensors import home, household

@@ -4,7 +4,7 @@ import numpy as np
 
 from ec.compiler.layout import Layout
 from ec.errors import InputError
-from ec.live.symbolic import PLAIN, key_of
+from ec.live.step.symbolic import PLAIN, key_of
 from ec.runtime import jit, logic_kernels
 from ec.runtime.diagram import Block, GrowingDiagram, Widened
 from ec.runtime.logic import Network

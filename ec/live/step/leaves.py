@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ec.compiler.timeline import Timeline
-from ec.live.agenda import Pulses
-from ec.live.kernels import Weights
 from ec.live.rows import REMEMBERED, Input, Observed, Stamp, arranged
-from ec.live.sources import Sources
-from ec.live.symbolic import FOR_FALSE, FOR_TRUE, PLAIN, Example
+from ec.live.step.agenda import Pulses
+from ec.live.step.kernels import Weights
+from ec.live.step.sources import Sources
+from ec.live.step.symbolic import FOR_FALSE, FOR_TRUE, PLAIN, Example
 from ec.prolog.arithmetic import FUNCTIONS
 from ec.prolog.index import Index
 from ec.prolog.unification import NOW, Column, could_match

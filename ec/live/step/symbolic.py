@@ -13,7 +13,7 @@ from ec.compiler.stream import Likelihood, Observation, Stream
 from ec.compiler.timeline import Calendar, Timeline
 from ec.errors import Place
 from ec.live.rows import SUBSTEPS, Input, Stamp, arranged, certain
-from ec.live.sources import LiveColumns, Sources
+from ec.live.step.sources import LiveColumns, Sources
 from ec.prolog.circuit import FALSE
 from ec.prolog.index import Index
 from ec.prolog.unification import Column, columns_in, could_match

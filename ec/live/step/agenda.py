@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from ec.compiler.timeline import DAY, HOUR, Calendar, Timeline
-from ec.live.sources import STARTING, Sources
+from ec.live.step.sources import STARTING, Sources
 from ec.prolog.unification import NOW
 from ec.runtime.logic_kernels import NEVER
 

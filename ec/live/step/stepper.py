@@ -12,12 +12,12 @@ from ec.compiler.statements import Statements
 from ec.compiler.step import Constraint
 from ec.compiler.timeline import Calendar
 from ec.errors import InputError
-from ec.live.agenda import Agenda
-from ec.live.answers import Answers, Updates
-from ec.live.kernels import MOST_IDLE_STEPS, Belief, Logic, too_long_a_gap
-from ec.live.leaves import Leaves, Prepared
 from ec.live.rows import UNSTARTED, Change, Stamp, is_input
-from ec.live.symbolic import FURTHER, Example, compile_step, is_fickle, looked_for
+from ec.live.step.agenda import Agenda
+from ec.live.step.answers import Answers, Updates
+from ec.live.step.kernels import MOST_IDLE_STEPS, Belief, Logic, too_long_a_gap
+from ec.live.step.leaves import Leaves, Prepared
+from ec.live.step.symbolic import FURTHER, Example, compile_step, is_fickle, looked_for
 from ec.prolog.solver import deep_recursion
 from ec.prolog.unification import Refusal
 from ec.runtime.diagram import GrowingDiagram, TooLarge
