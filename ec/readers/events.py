@@ -3,7 +3,7 @@
 import difflib
 import logging
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -82,7 +82,7 @@ def sensor_events(log: pd.DataFrame) -> pd.DataFrame:
     states = [None, *values.categories]
     kind = np.min_scalar_type(-1 - len(sensors.categories) * len(states))
     codes, pairs = pd.factorize(sensors.codes.astype(kind) * len(states) + values.codes + 1)
-    terms = [_term(sensors.categories[pair // len(states)], states[pair % len(states)]) for pair in pairs.tolist()]
+    terms = [sensor_event(sensors.categories[pair // len(states)], states[pair % len(states)]) for pair in pairs]
     events = log[[name for name in ("episode", "time") if name in log]]
     events["event"] = pd.Categorical.from_codes(codes, pd.Index(terms, dtype="str"), validate=False)
     events["substep"] = substeps(log)
@@ -91,7 +91,8 @@ def sensor_events(log: pd.DataFrame) -> pd.DataFrame:
     return events
 
 
-def _term(sensor: str, value: str | None) -> str:
+def sensor_event(sensor: str, value: str | None) -> str:
+    """The event for a row of a log. A row with no value has a number, which is X."""
     if value in (ON, OFF, UNAVAILABLE):
         return f"{value.lower()}({quote(sensor)})"
     return f"reading({quote(sensor)},X)" if value is None else f"state({quote(sensor)},{quote(value)})"
@@ -132,7 +133,7 @@ def _rows(sheet: Sheet, tz: str | None) -> pd.DataFrame:
     columns = {**episodes(sheet), "time": sheet.times("time", tz), "event": sheet.text("event", required=True)}
     payloads = _payloads(sheet, columns["event"])
     sheet.found = {name: typed for name, typed in sheet.found.items() if typed not in payloads}
-    _mention_unused(sheet, payloads)
+    _mention_unused(sheet, [name for name in sheet.others if name not in payloads])
     for name in filter(sheet.__contains__, OPTIONAL):
         read = {"evidence": sheet.flags, "probability": sheet.shares}.get(name, sheet.numbers)
         columns[name] = read(name)
@@ -162,14 +163,18 @@ def _payloads(sheet: Sheet, events: pd.Categorical) -> list[str]:
     return [name for name in names if matching(strings(events.categories), rf"[(\[,=]\s*{name}\b").any()]
 
 
-def _mention_unused(sheet: Sheet, payloads: list[str]) -> None:
-    """A misspelt `probability` would make every event certain."""
-    absent = [name for name in ("episode", *OPTIONAL) if name not in sheet]
-    for name in sheet.others:
-        if name not in payloads and (close := difflib.get_close_matches(plain(name), absent, 1, 0.8)):
-            raise InputError(f"there is a column {name!r}", Place(sheet.file), f"did you mean {close[0]}?")
-        numeric = sheet[name].dtype.kind == "f" and sheet[name].between(0, 1).all() and len(sheet.cells)
-        if numeric and name not in payloads and "probability" in absent and sheet.file != FRAME:
+def refuse_misspelt(unused: Iterable[str], present: Container[str], place: Place | None = None) -> None:
+    """Refuse a column named nearly like one that is not `present`: a misspelt `probability` makes all certain."""
+    absent = [name for name in ("episode", *OPTIONAL) if name not in present]
+    for name in unused:
+        if close := difflib.get_close_matches(plain(name), absent, 1, 0.8):
+            raise InputError(f"there is a column {name!r}", place, f"did you mean {close[0]}?")
+
+
+def _mention_unused(sheet: Sheet, unused: list[str]) -> None:
+    refuse_misspelt(unused, sheet, Place(sheet.file))
+    for name in unused if "probability" not in sheet and sheet.file != FRAME and len(sheet.cells) else ():
+        if sheet[name].dtype.kind == "f" and sheet[name].between(0, 1).all():
             hint = "call it probability if that is what it holds"
             logger.warning(describe("warning", f"the column {name!r} is not used", Place(sheet.file), hint))
 

@@ -39,7 +39,7 @@ class Sheet:
     skipped: dict[str, int] = field(default_factory=dict)  # sound rows that are not events, by reason
     _rejected: list[pd.DataFrame] = field(default_factory=list)
 
-    def __contains__(self, name: str) -> bool:
+    def __contains__(self, name: object) -> bool:
         return name in self.found
 
     def __getitem__(self, name: str) -> pd.Series:
