@@ -3,6 +3,7 @@
 import numpy as np
 
 from fault.sensors.evidence.scene import PAUSE
+from fault.sensors.recording import OFF, ON, READING, Recording
 from fault.sensors.times import NEVER
 
 
@@ -12,6 +13,11 @@ class Conduct:
     def __init__(self, began: np.ndarray, ended: np.ndarray) -> None:
         self.began, self.ended = began, ended
         self._next_start, self._last_end = np.append(began, NEVER), np.append(-NEVER, ended)
+
+    @classmethod
+    def of(cls, rows: Recording, latches: bool) -> "Conduct":
+        """From one sensor's rows."""
+        return cls(*rows.spells()) if latches else cls(*[rows.times(OFF, ON, READING)] * 2)
 
     def judge(self, opens: np.ndarray, closes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Whether each window was a chance to fire, as it is unless the sensor was on already, and whether it did."""

@@ -50,22 +50,26 @@ class Recording:
     def rows(self, name: str) -> np.ndarray:
         return np.flatnonzero(self.sensor == self.names.index(name)) if name in self.names else np.empty(0, np.intp)
 
-    def when(self, name: str, *says: int) -> np.ndarray:
-        """The times at which a sensor said one of these."""
-        rows = self.rows(name)
-        return self.time[rows[np.isin(range(NOTHING_NEW + 1), says)[self.says[rows]]]]
+    def only(self, name: str) -> "Recording":
+        return self.part(self.rows(name))
 
-    def spells(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        """When a sensor went on, and when it next reported a change: NEVER if it did not."""
-        rows = self.rows(name)
-        rows = rows[self.says[rows] <= READING]
-        times, began = np.append(self.time[rows], NEVER), np.flatnonzero(self.says[rows] == ON)
+    def times(self, *says: int) -> np.ndarray:
+        """Those of the rows that say one of these."""
+        return self.time.compress((sum(1 << code for code in says) >> self.says) & 1)
+
+    def when(self, name: str, *says: int) -> np.ndarray:
+        return self.only(name).times(*says)
+
+    def spells(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of one sensor's rows: when it went on, and when it next reported a change, which is NEVER if it did not."""
+        changes = self.says <= READING
+        times, began = np.append(self.time[changes], NEVER), np.flatnonzero(self.says[changes] == ON)
         return times[began], times[began + 1]
 
     def that_said(self, says: int) -> list[str]:
         return [self.names[sensor] for sensor in np.unique(self.sensor[self.says == says])]
 
-    def part(self, rows: slice) -> "Recording":
+    def part(self, rows: slice | np.ndarray) -> "Recording":
         return replace(self, time=self.time[rows], sensor=self.sensor[rows], says=self.says[rows])
 
     def between(self, start: int, end: int) -> "Recording":

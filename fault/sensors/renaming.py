@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from fault.sensors.conduct import Conduct, separate
-from fault.sensors.evidence.recorded import occurrences
+from fault.sensors.evidence.training import occurrences
 from fault.sensors.model import Habits, Rate
-from fault.sensors.recording import OFF, ON, READING
+from fault.sensors.recording import ON, READING
 from fault.sensors.stages import Alarm, Findings
 from fault.sensors.times import DAY, HOUR, NEVER, latest
 
@@ -34,14 +34,11 @@ def successor(findings: Findings, all_habits: Mapping[str, Habits], alarm: Alarm
 
 def _keeps_rules(findings: Findings, name: str, since: int, habits: Habits) -> tuple[int, float]:
     """How often a sensor has met another's follows rules, and how often that one would have."""
-    changes = findings.recording.when(name, OFF, ON, READING)
-    conduct, met, expected = Conduct(changes, changes), 0, 0.0
-    windows = np.array([rule.window for rule in habits.follows], int)
-    shares = np.array([rule.met / max(rule.chances, 1) for rule in habits.follows])
-    for rule, began, ended in occurrences(findings.episode, {}, [rule.trigger for rule in habits.follows]):
-        met += conduct.judge(began - windows[rule], ended + windows[rule])[1][began >= since].sum()
-        expected += shares[rule][began >= since].sum()
-    return met, expected
+    which, began, ended = occurrences(findings.episode, {}, [rule.trigger for rule in habits.follows])
+    window = np.array([rule.window for rule in habits.follows], int)[which]
+    share = np.array([rule.met / max(rule.chances, 1) for rule in habits.follows])[which]
+    _, met = Conduct.of(findings.recording.only(name), latches=False).judge(began - window, ended + window)
+    return met[began >= since].sum(), share[began >= since].sum()
 
 
 def _keeps_pace(firings: np.ndarray, end: int, rate: Rate) -> float:

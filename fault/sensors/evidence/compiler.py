@@ -76,13 +76,12 @@ class Compiler(Observer):
     def __init__(
         self, names: Sequence[str], habits: Mapping[str, Habits], setup: Setup, training: bool = False
     ) -> None:
-        self.names, rules = names, tables.expectations(names, habits)
+        self.names, self.habits, rules = names, habits, tables.expectations(names, habits)
         follows = {n: (name, rule.trigger) for n, (name, rule) in enumerate(rules) if isinstance(rule, Follows)}
         super().__init__(tables.scene_of(names, habits, setup, follows))
         self.suspects = tables.suspects_of(names, habits, setup, training)
         self._reach = int(self.suspects.rules["window"].max(initial=0)) + PASSAGE + NEARBY
         self._read, self._tasks = self.suspects.home["read"], self.suspects.home["tasks"]
-        self._silences = 0
 
     def begin(self, start: int) -> None:
         self.suspects.home["start"] = self.suspects.sensors["waiting_since"] = start
@@ -97,16 +96,11 @@ class Compiler(Observer):
         checks = tasks + 2 * rows + (len(cues) + 1) * sensors
         if checks > len(self.suspects.checks) or tasks > len(self.suspects.agenda):
             self.suspects = _with_room(self.suspects, self._tasks.item(), agenda=tasks)
-            self.suspects = _with_room(self.suspects, checks=checks, silences=checks)
+            self.suspects = _with_room(self.suspects, checks=checks, silences=checks, misses=checks)
         work = _WORK * (rows + len(cues))
-        count, self._silences, due = launch(examine, work, self.suspects, self.rows, cues, until)
+        count, due = launch(examine, work, self.suspects, self.rows, cues, until)
         self.due = min(self.due, due)
         return self.suspects.checks[:count]
-
-    @property
-    def silences(self) -> np.ndarray:
-        """In training, those that ended in the last call of `examine`."""
-        return self.suspects.silences[: self._silences]
 
     def _make_room(self, more: int) -> None:
         super()._make_room(more)

@@ -92,9 +92,11 @@ CHECK = Layout(
 
 # What built up between two signs of a sensor.
 SILENCE = Layout(
-    sensor=0,
+    sensor=np.int32(0),
+    number=np.int32(0),  # among that sensor's silences
     slots=0,  # of others' activity, while it was off
     waited=0,  # the clock time in those slots
     held=0,  # the same while it was on
-    broken=0.0,  # the weight of the rules that it broke
 )
+# In training, a window that closed unmet. It is weighed once its rule has been counted.
+MISS = Layout(opens=0, closes=0, rule=np.int32(0), silence=np.int32(0))

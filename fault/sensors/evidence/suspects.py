@@ -22,8 +22,8 @@ STANDS_BROKEN = 2 * DAY  # at most, after a firm rule's last miss
 HOME = Layout(
     # From the settings
     start=0, discount=0.0, longest_pause=0, unavailable_after=0,
-    training=False,  # count every rule's chances, and give silences in place of checks
-    read=0, tasks=0, checks=0, silences=0,  # how many of each there are
+    training=False,  # count every rule's chances, and give silences and misses in place of checks
+    read=0, tasks=0, checks=0, silences=0, misses=0,  # how many of each there are
     dark_until=LONG_AGO, empty_until=LONG_AGO,
 )  # fmt: skip
 SUSPECT = Layout(
@@ -39,7 +39,7 @@ SUSPECT = Layout(
     spell=0, longest_unclosed=0,  # the time held in its last spell, and in the longest that ended in another ON
     # The case against it
     accused=False, untold=NEVER,
-    silence_number=0, idle_told=0.0, held_told=0.0,
+    idle_told=0.0, held_told=0.0,
     waiting_since=0, slots=0, met_slot=LONG_AGO,
     visit_ends=LONG_AGO, visit_weight=0.0,
 )  # fmt: skip
@@ -67,15 +67,16 @@ class Suspects(NamedTuple):
     agenda: np.ndarray  # a heap of tasks
     checks: np.ndarray
     silences: np.ndarray
+    misses: np.ndarray
 
 
-def examine(suspects: Suspects, rows: int, cues: np.ndarray, until: int) -> tuple[int, int, int]:
+def examine(suspects: Suspects, rows: int, cues: np.ndarray, until: int) -> tuple[int, int]:
     """Take the cues and the first `rows` rows, and do the tasks up to `until`.
 
-    Gives the counts of checks and of silences, and when the next task is due.
+    Gives the count of checks, and when the next task is due.
     """
     home, cue = suspects.home[0], 0
-    home.checks = home.silences = 0
+    home.checks = home.silences = home.misses = 0
     while True:
         next_cue = cues[cue].time if cue < len(cues) else NEVER
         next_row = suspects.rows[home.read].time if home.read < rows else NEVER
@@ -89,7 +90,7 @@ def examine(suspects: Suspects, rows: int, cues: np.ndarray, until: int) -> tupl
             _heed(suspects, cues[cue])
             cue += 1
         else:
-            return home.checks, home.silences, next_task
+            return home.checks, next_task
 
 
 def _check(suspects: Suspects, time: int, number: int, what: int, p: float, rule: int) -> None:
@@ -163,12 +164,11 @@ def _sign(suspects: Suspects, now: int, number: int) -> None:
 @inlined
 def _end_silence(suspects: Suspects, now: int, number: int) -> None:
     home, sensor, silence = suspects.home[0], suspects.sensors[number], suspects.silence[number]
-    if home.training and (silence.slots or silence.held or silence.broken):
+    if home.training and (silence.slots or silence.held):
         suspects.silences[home.silences] = silence
         home.silences += 1
-    silence.slots, silence.waited, silence.held, silence.broken = 0, 0, 0, 0.0
+    silence.slots, silence.waited, silence.held, silence.number = 0, 0, 0, silence.number + 1
     sensor.waiting_since, sensor.idle_told, sensor.held_told = now, 0.0, 0.0
-    sensor.silence_number += 1
 
 
 @inlined
@@ -301,23 +301,42 @@ def _judge(suspects: Suspects, number: int, opens: int, now: int, detail: int) -
 
 @inlined
 def _miss(suspects: Suspects, number: int, opens: int, now: int) -> None:
-    """Discount a miss by its witness's earlier ones, and count only what it adds to the strongest of its visit."""
-    rule = suspects.rules[number]
-    sensor, tally, daily = suspects.sensors[rule.sensor], suspects.rules[rule.tally], rule.least_slots > 0
-    if tally.repeats_in != sensor.silence_number:
-        tally.repeats, tally.repeats_in = 0, sensor.silence_number
-    added = weight = rule.weight / (1 + suspects.home[0].discount * tally.repeats)
-    if not daily:  # a time of day is no visit
-        if opens > sensor.visit_ends:
-            sensor.visit_weight = 0.0
-        added -= sensor.visit_weight
-        if added > 0:
-            sensor.visit_ends, sensor.visit_weight = max(sensor.visit_ends, now + sensor.visit_gap), weight
-    tally.repeats += daily or added > 0
-    if added > 0:
-        suspects.silence[rule.sensor].broken += added
+    home, rule = suspects.home[0], suspects.rules[number]
+    sensor, silence = suspects.sensors[rule.sensor], suspects.silence[rule.sensor].number
+    if home.training:
+        miss = suspects.misses[home.misses]
+        miss.opens, miss.closes, miss.rule, miss.silence = opens, now, number, silence
+        home.misses += 1
+        return
+    weight = _weigh_miss(suspects, rule, opens, now, silence)
+    if weight > 0:
         what = said.MISSED if rule.close else said.IDLE
-        _check(suspects, now, rule.sensor, what, _chance(added * sensor.trust), number - sensor.rules_from)
+        _check(suspects, now, rule.sensor, what, _chance(weight * sensor.trust), number - sensor.rules_from)
+
+
+@inlined
+def _weigh_miss(suspects: Suspects, rule: Record, opens: int, closes: int, silence: int) -> float:
+    """Discount a miss by its witness's earlier ones, and give only what it adds to the strongest of its visit."""
+    sensor, tally = suspects.sensors[rule.sensor], suspects.rules[rule.tally]
+    if tally.repeats_in != silence:
+        tally.repeats, tally.repeats_in = 0, silence
+    weight = rule.weight / (1 + suspects.home[0].discount * tally.repeats)
+    if rule.least_slots:  # a time of day is no visit
+        tally.repeats += 1
+        return weight
+    if opens > sensor.visit_ends:
+        sensor.visit_weight = 0.0
+    added = max(weight - sensor.visit_weight, 0.0)
+    if added > 0:
+        tally.repeats += 1
+        sensor.visit_ends, sensor.visit_weight = max(sensor.visit_ends, closes + sensor.visit_gap), weight
+    return added
+
+
+def weigh_misses(suspects: Suspects, misses: np.ndarray, weights: np.ndarray) -> None:
+    for position in range(len(misses)):
+        miss = misses[position]
+        weights[position] = _weigh_miss(suspects, suspects.rules[miss.rule], miss.opens, miss.closes, miss.silence)
 
 
 @inlined

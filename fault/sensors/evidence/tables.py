@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fault.sensors.evidence import scene, suspects
-from fault.sensors.evidence.records import CHECK, CUE, NO_RULE, NOBODY, ROW, SILENCE
+from fault.sensors.evidence.records import CHECK, CUE, MISS, NO_RULE, NOBODY, ROW, SILENCE
 from fault.sensors.evidence.scene import SLOT, SOLO, Scene
 from fault.sensors.evidence.suspects import Suspects
 from fault.sensors.model import Daily, Follows, Habits, Rate, Trigger, weight
@@ -101,6 +101,7 @@ def suspects_of(names: Sequence[str], habits: Mapping[str, Habits], setup: Setup
         agenda=suspects.TASK.blank(0),
         checks=CHECK.blank(0),
         silences=SILENCE.blank(0),
+        misses=MISS.blank(0),
     )
 
 

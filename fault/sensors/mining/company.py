@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from fault.sensors.evidence.recorded import Episode, survey
+from fault.sensors.evidence.recorded import Episode
+from fault.sensors.evidence.training import survey
 from fault.sensors.model import RELIABLE, Company
 from fault.sensors.times import SECOND
 

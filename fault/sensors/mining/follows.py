@@ -1,15 +1,16 @@
 """The search for follows rules: the triggers near which a sensor fires, each with its own window."""
 
-from collections import deque
 from collections.abc import Mapping
 from itertools import permutations
 
 import numpy as np
 
 from fault.sensors.conduct import Conduct
-from fault.sensors.evidence.recorded import Episode, occurrences
+from fault.sensors.evidence.recorded import Episode
 from fault.sensors.evidence.scene import NEARBY, SLOT
+from fault.sensors.evidence.training import occurrences
 from fault.sensors.model import Follows, Habits, Trigger
+from fault.sensors.recording import OFF, ON, READING
 from fault.sensors.times import NEVER, SECOND, firsts
 
 WINDOWS = np.array([30, 90, 300, 900]) * SECOND
@@ -17,11 +18,22 @@ LEAST_MET = 5
 LEAST_CONFIDENCE = 0.5
 MOST_RULES, SHORTLIST = 10, 60
 LEAST_GAIN = 0.02  # a further rule must add this share to the evidence that a dead sensor would draw
-CHOICE_FIRINGS = 25_000  # rules are chosen on the latest firings, and then counted on all
+CHOICE_FIRINGS, CHOICE_ROWS = 25_000, 2_000_000  # rules are chosen on at most the latest so many, and counted on all
 SAME_MOMENT = SLOT // 2  # rules that are triggered within one such time draw the same evidence
 
 
-class Candidates:
+def follows_candidates(episode: Episode, habits: Mapping[str, Habits]) -> dict[str, list[Follows]]:
+    """For each sensor, rules with no counts yet."""
+    recent = episode.recording.part(slice(-CHOICE_ROWS, None))
+    candidates, rules = _Candidates(episode._replace(recording=recent), habits), {}
+    for name, own in habits.items() if candidates.triggers else ():
+        rows = recent.only(name)
+        last_change = rows.times(OFF, ON, READING).max(initial=-NEVER)
+        rules[name] = candidates.best(name, Conduct.of(rows, latches=own.duration is not None), last_change)
+    return rules
+
+
+class _Candidates:
     """Every trigger that is common enough, with its latest occurrences side by side. `owner` says whose each is."""
 
     def __init__(self, episode: Episode, habits: Mapping[str, Habits]) -> None:
@@ -35,9 +47,7 @@ class Candidates:
         self.began, self.ended, self.owner = began[order], ended[order], owner[order]
 
     def best(self, name: str, conduct: Conduct, last_change: int) -> list[Follows]:
-        """The few rules, with no counts yet, that together would draw the most evidence if the sensor were dead."""
-        if not self.triggers:
-            return []
+        """The few rules that together would draw the most evidence if the sensor were dead."""
         weights = self._weights(conduct, last_change)
         weights[:, [name in trigger[1:] for trigger in self.triggers]] = 0
         worth = weights * self.visits
@@ -84,15 +94,8 @@ def _common_triggers(
     triggers: list[Trigger] = [(edge, name) for name in names for edge in ("on", "off")]
     triggers += [("then", *pair) for pair in permutations(names, 2)]
     is_firing = np.array([trigger[0] == "on" for trigger in triggers], bool)
-    totals, recent, fired = np.zeros(len(triggers), int), deque[tuple[np.ndarray, ...]](), deque[int]()
-    for part in occurrences(episode, habits, triggers):
-        totals += np.bincount(part[0], minlength=len(triggers))
-        recent.append(part)
-        fired.append(is_firing[part[0]].sum())
-        while sum(fired) - fired[0] > CHOICE_FIRINGS:
-            recent.popleft()
-            fired.popleft()
-    owner, began, ended = map(np.concatenate, zip(*recent, strict=True))
+    owner, began, ended = occurrences(episode, habits, triggers)
+    totals = np.bincount(owner, minlength=len(triggers))
     firings = ended[is_firing[owner]]
     latest = ended >= (firings[-CHOICE_FIRINGS] if len(firings) > CHOICE_FIRINGS else -NEVER)
 

@@ -28,8 +28,9 @@ def transactions(recording: Recording, names: list[str], seconds: float) -> Tran
     stamps = np.unique(recording.time[(recording.says == ON) | (recording.says == OFF)])
     spells = []
     for name in names:
-        began, ended = recording.spells(name)
-        if not len(recording.when(name, OFF)):  # a sensor that reports only ON gives pulses
+        own = recording.only(name)
+        began, ended = own.spells()
+        if not len(own.times(OFF)):  # a sensor that reports only ON gives pulses
             ended = began
         first = np.searchsorted(stamps, began)
         spells.append((first, np.maximum(np.searchsorted(stamps, np.minimum(ended, NEVER)), first + 1)))
