@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fault.sensors.evidence.scene import PAUSE
+from fault.sensors.evidence.scene.state import PAUSE
 from fault.sensors.recording import OFF, ON, READING, Recording
 from fault.sensors.times import NEVER
 

@@ -10,7 +10,7 @@ from ec.inference import Compiled
 from ec.problem import pose
 from fault.sensors.evidence.recorded import Checks
 from fault.sensors.evidence.records import WHAT
-from fault.sensors.evidence.scene import NEARBY
+from fault.sensors.evidence.scene.state import NEARBY
 from fault.sensors.setup import Setup
 from fault.sensors.times import HOUR, NEVER, Clock, spans_where
 

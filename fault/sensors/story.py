@@ -10,7 +10,7 @@ from ec.syntax.terms import quote
 from fault.sensors.conduct import separate
 from fault.sensors.evidence.recorded import Checks
 from fault.sensors.evidence.records import ALONE, HELD, IDLE, MISSED, NO_RULE, RESTLESS, STRAY, UNREACHABLE, USUAL
-from fault.sensors.evidence.scene import SLOT
+from fault.sensors.evidence.scene.state import SLOT
 from fault.sensors.model import Busy, Daily, Duration, Follows, Habits, Rate, Rule
 from fault.sensors.recording import ON, READING
 from fault.sensors.renaming import successor

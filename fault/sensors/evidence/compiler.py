@@ -5,17 +5,19 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ec.runtime.jit import launch
+from ec.runtime.jit import Direct
 from fault.sensors.evidence import tables
 from fault.sensors.evidence.records import ROW
-from fault.sensors.evidence.scene import NEARBY, PASSAGE, Scene, observe
-from fault.sensors.evidence.suspects import Suspects, examine
+from fault.sensors.evidence.scene.kernel import observe
+from fault.sensors.evidence.scene.state import NEARBY, PASSAGE, Scene
+from fault.sensors.evidence.suspects.kernel import examine
+from fault.sensors.evidence.suspects.state import Suspects
 from fault.sensors.model import Follows, Habits
 from fault.sensors.setup import Setup
-from fault.sensors.times import NEVER
 
 _WORK = 40  # for each row or cue, in the turns that `launch` counts
 _UNNOTED = tuple(ROW.defaults.values())[3:]
+_OBSERVE, _EXAMINE = Direct(observe), Direct(examine)
 Arrays = TypeVar("Arrays", Scene, Suspects)
 
 
@@ -30,7 +32,7 @@ class Observer:
     """The scene alone. Rows are added, a whole stamp at a time, and then observed."""
 
     def __init__(self, scene: Scene) -> None:
-        self.scene, self.rows, self.due = scene, 0, NEVER
+        self.scene, self.rows = scene, 0
         triggers = scene.witnesses["triggers_to"] - scene.witnesses["triggers_from"]
         self._cues_a_row = 2 * int(triggers.max(initial=0)) + 5
         self._weighed, self._deferred = scene.home["weighed"], scene.home["deferred"]
@@ -55,7 +57,7 @@ class Observer:
             self.scene = _with_room(self.scene, cues=cues, distances=cues)
             self.scene = _with_room(self.scene, deferred, deferred=deferred + waiting)
         work = _WORK * (waiting + len(notices))
-        count, self.due = launch(observe, work, self.scene, self.rows, notices, until)
+        count = _OBSERVE.launch(work, self.scene, self.rows, notices, until)
         return self.scene.cues[:count]
 
     def _make_room(self, more: int) -> None:
@@ -82,6 +84,12 @@ class Compiler(Observer):
         self.suspects = tables.suspects_of(names, habits, setup, training)
         self._reach = int(self.suspects.rules["window"].max(initial=0)) + PASSAGE + NEARBY
         self._read, self._tasks = self.suspects.home["read"], self.suspects.home["tasks"]
+        self._scene_due, self._task_due = self.scene.home["due"], self.suspects.home["due"]
+
+    @property
+    def due(self) -> int:
+        """When there is next something to do, if no row or notice comes."""
+        return min(self._scene_due.item(), self._task_due.item())
 
     def begin(self, start: int) -> None:
         self.suspects.home["start"] = self.suspects.sensors["waiting_since"] = start
@@ -98,8 +106,7 @@ class Compiler(Observer):
             self.suspects = _with_room(self.suspects, self._tasks.item(), agenda=tasks)
             self.suspects = _with_room(self.suspects, checks=checks, silences=checks, misses=checks)
         work = _WORK * (rows + len(cues))
-        count, due = launch(examine, work, self.suspects, self.rows, cues, until)
-        self.due = min(self.due, due)
+        count = _EXAMINE.launch(work, self.suspects, self.rows, cues, until)
         return self.suspects.checks[:count]
 
     def _make_room(self, more: int) -> None:
@@ -124,10 +131,10 @@ class Compiler(Observer):
         return [*fixed, scene.rows[: self.rows], deferred, tasks]
 
     def snapshot(self) -> tuple[Any, ...]:
-        return self.due, self.rows, self._deferred.item(), self._tasks.item(), *(a.tobytes() for a in self._state())
+        return self.rows, self._deferred.item(), self._tasks.item(), *(a.tobytes() for a in self._state())
 
     def restore(self, snapshot: tuple[Any, ...]) -> None:
-        self.due, self.rows, self._deferred[0], self._tasks[0], *saved = snapshot
+        self.rows, self._deferred[0], self._tasks[0], *saved = snapshot
         self.scene = _with_room(self.scene, rows=self.rows, deferred=self._deferred.item())
         self.suspects = _with_room(self.suspects, agenda=self._tasks.item())._replace(rows=self.scene.rows)
         for array, data in zip(self._state(), saved, strict=True):

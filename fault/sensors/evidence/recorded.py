@@ -8,7 +8,7 @@ import numpy as np
 from fault.sensors.evidence import records
 from fault.sensors.evidence.compiler import Compiler, Observer, all_names
 from fault.sensors.evidence.notices import Timetable, in_order, notices_of
-from fault.sensors.evidence.scene import NEARBY
+from fault.sensors.evidence.scene.state import NEARBY
 from fault.sensors.home import HomeState
 from fault.sensors.model import Habits
 from fault.sensors.recording import Recording

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from fault.sensors.evidence import scene, suspects
 from fault.sensors.evidence.records import CHECK, CUE, MISS, NO_RULE, NOBODY, ROW, SILENCE
-from fault.sensors.evidence.scene import SLOT, SOLO, Scene
-from fault.sensors.evidence.suspects import Suspects
+from fault.sensors.evidence.scene import state as scene
+from fault.sensors.evidence.scene.state import SLOT, SOLO, Scene
+from fault.sensors.evidence.suspects import state as suspects
+from fault.sensors.evidence.suspects.state import Suspects
 from fault.sensors.model import Daily, Follows, Habits, Rate, Trigger, weight
 from fault.sensors.setup import Setup
 from fault.sensors.times import HOUR

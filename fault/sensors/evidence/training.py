@@ -9,8 +9,8 @@ from ec.runtime.jit import launch
 from fault.sensors.evidence import records, tables
 from fault.sensors.evidence.compiler import Compiler, Observer, all_names
 from fault.sensors.evidence.recorded import Episode, Spans, examined, observed, of_kind
-from fault.sensors.evidence.scene import NEARBY
-from fault.sensors.evidence.suspects import weigh_misses
+from fault.sensors.evidence.scene.state import NEARBY
+from fault.sensors.evidence.suspects.windows import weigh_misses
 from fault.sensors.model import Daily, Follows, Habits, Trigger
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fault.sensors.conduct import Conduct, separate
 from fault.sensors.evidence.recorded import Episode
-from fault.sensors.evidence.scene import SLOT
+from fault.sensors.evidence.scene.state import SLOT
 from fault.sensors.evidence.tables import rate_weights
 from fault.sensors.evidence.training import Rehearsal, Silences
 from fault.sensors.mining.company import company_rules

@@ -7,7 +7,7 @@ import numpy as np
 
 from fault.sensors.conduct import Conduct
 from fault.sensors.evidence.recorded import Episode
-from fault.sensors.evidence.scene import NEARBY, SLOT
+from fault.sensors.evidence.scene.state import NEARBY, SLOT
 from fault.sensors.evidence.training import occurrences
 from fault.sensors.model import Follows, Habits, Trigger
 from fault.sensors.recording import OFF, ON, READING

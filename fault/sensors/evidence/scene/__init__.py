@@ -1,0 +1,1 @@
+"""What the sensors saw of one another: whose word counts, in whose company each fired, and what that triggers."""
