@@ -28,6 +28,7 @@ class Columns:
 
     def __init__(self, circuit: Circuit, timeline: Timeline) -> None:
         self.circuit, self.timeline = circuit, timeline
+        conditions: tuple[Callable[..., int], ...]
         conditions = self._guard, self.passing, self._time_of_day, self._weekday, self._during
         self.guard, self.marks, self.time_of_day, self.weekday, self.during = map(self.once, conditions)
         self._aligned = cache(self._align)

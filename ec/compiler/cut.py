@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ec.compiler.certainty import Certainty
 from ec.compiler.step import Answer, Constraint, Outcome, State, Step, Update, Weighting
 from ec.prolog.circuit import FALSE
-from ec.prolog.solver import deep_recursion
+from ec.prolog.solver import compiling
 
 # What a literal depends on: nodes of uncertain states and events, and choices.
 Cone = frozenset[Hashable]
@@ -90,7 +90,7 @@ class Plan:
 
 def cut(step: Step, joint: bool = False) -> Plan:
     """With `joint`, fluents that depend on one another stay in one part, even if no query needs that."""
-    with deep_recursion():
+    with compiling():
         return _Cutter(step, joint).plan()
 
 

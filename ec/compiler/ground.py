@@ -16,7 +16,7 @@ from ec.compiler.step import Answer, Constraint, State, Step, Stepping, Timer, U
 from ec.compiler.stream import Likelihood, Observation, Stream
 from ec.errors import InputError, Place
 from ec.prolog.circuit import FALSE, TRUE
-from ec.prolog.solver import deep_recursion, located
+from ec.prolog.solver import compiling, located
 from ec.prolog.unification import NOW, NeedsValues, Refusal, require_values, resolve
 from ec.syntax.clauses import Clause
 from ec.syntax.terms import Term, Var, is_ground, show
@@ -38,7 +38,7 @@ def grounded(
     valued = set(valued)
     while True:
         try:
-            with deep_recursion():
+            with compiling():
                 grounding = (kind or Grounding)(statements, stream, list(stream.inputs(valued)))
                 grounding.complete(every_fluent)
                 return grounding

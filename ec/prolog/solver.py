@@ -1,5 +1,6 @@
 """Tabled resolution. An answer comes with a circuit literal: the condition under which it holds."""
 
+import gc
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -42,6 +43,19 @@ def deep_recursion() -> Iterator[None]:
         yield
     finally:
         sys.setrecursionlimit(before)
+
+
+@contextmanager
+def compiling() -> Iterator[None]:
+    """A deep stack, and no garbage collection, which would double the time of a pass and free little."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        with deep_recursion():
+            yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 class Solver(Control):

@@ -15,7 +15,7 @@ from ec.compiler.layout import Layout, lay_out
 from ec.compiler.step import Constraint
 from ec.compiler.timeline import merged
 from ec.errors import InputError
-from ec.prolog.solver import deep_recursion
+from ec.prolog.solver import compiling
 from ec.runtime.diagram import GrowingDiagram, TooLarge
 from ec.runtime.feed import Feed
 from ec.runtime.logic import simulate, time_true
@@ -36,7 +36,7 @@ class Results(NamedTuple):
 class Execution:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.timeline = plan, plan.step.stream.timeline
-        with deep_recursion():
+        with compiling():
             self.layouts = [lay_out(plan, part) for part in plan.parts]
             mistakes = {plan.certainty.possible(mistake.violation): mistake for mistake in plan.step.mistakes}
         violations = {constraint.violation: constraint for constraint in plan.certain_constraints}
@@ -117,7 +117,7 @@ class Execution:
 
     def _blame(self, layout: Layout, moment: int) -> InputError:
         constraints = layout.part.constraints
-        with deep_recursion():
+        with compiling():
             possible = [self.plan.certainty.possible(constraint.violation) for constraint in constraints]
         toggles = simulate(self.plan.step, possible)
         active = [
