@@ -1,3 +1,4 @@
+from . import plots as plots
 from .charts import chart as chart
 from .checker import check as check
 from .errors import InputError as InputError

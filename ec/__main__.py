@@ -1,6 +1,6 @@
 """The installed command, and `python -m ec`."""
 
-import _signal  # type: ignore[import-not-found]  # `signal` takes milliseconds to import, and this is already loaded
+import _signal  # `signal` takes milliseconds to import, and this is already loaded
 
 
 def start() -> None:

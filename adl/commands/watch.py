@@ -77,8 +77,13 @@ def watch(**given: Any) -> None:
             return monitors[-1]
 
         source = _source(given, monitor_for)
+
+        def wind_up(stop: int, _: object) -> None:
+            source.stopped.set()
+            signal.signal(stop, signal.SIG_DFL)  # a second one does not wait
+
         for stop in (signal.SIGINT, signal.SIGTERM):
-            stack.callback(signal.signal, stop, signal.signal(stop, lambda *_: source.stopped.set()))
+            stack.callback(signal.signal, stop, signal.signal(stop, wind_up))
         batches = source.batches()
         stack.callback(batches.close)
         first = next(batches)  # the knowledge has been read, so it is time to open --out

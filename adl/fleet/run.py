@@ -30,7 +30,7 @@ def assess_fleet(
     *,
     scheduler: str | None = None,
     workers: int | None = None,
-    knowledge: Sequence[str | Path] = (),
+    knowledge: str | Path | Sequence[str | Path] = (),
     tz: str | None = None,
     strict: bool = False,
     scale: int = 20,
@@ -45,7 +45,7 @@ def assess_fleet(
     """
     out = Path(out).absolute()
     folders = home_folders(Path(folder).absolute(), out)
-    extra = tuple(Path(file).absolute() for file in knowledge)
+    extra = tuple(Path(file).absolute() for file in ([knowledge] if isinstance(knowledge, str | Path) else knowledge))
     ranking, zone = Ranking(extra), zone_named(tz) if tz else None
     moment = moment_named(as_of, zone)
     extra = tuple(file for file in extra if file.name != RANKING)

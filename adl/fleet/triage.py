@@ -4,7 +4,7 @@ import datetime as dt
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -63,17 +63,17 @@ class Ranking:
         raise InputError(f"{RANKING} needs a fact {name}(Duration)", hint=f"such as {name}(12 h).")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Entry:
     """One home in the triage. With a `problem`, it has no findings."""
 
     folder: str
-    problem: str | None = None
-    findings: dict[str, Any] | None = None
-    has_report: bool = False
-    points: list[Point] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    amounts: dict[str, float] = field(default_factory=dict)  # of each concern that it has, the most pressing first
+    problem: str | None
+    findings: dict[str, Any] | None
+    has_report: bool
+    points: list[Point]
+    notes: list[str]
+    amounts: dict[str, float]  # of each concern that it has, the most pressing first
 
     @property
     def name(self) -> str:
@@ -147,32 +147,42 @@ def triage(
 
 
 def _entry(outcome: Outcome, notes: list[str], ranking: Ranking, as_of: pd.Timestamp | None) -> Entry:
-    entry, findings = Entry(outcome.folder.name, outcome.problem, has_report=bool(outcome.findings)), outcome.findings
+    findings = outcome.findings
     points = [Point(**point) for point in findings["points"]] if findings else []
     if outcome.problem or not findings:
         # A file that goes bad must not take an alarm off the top of the list.
         alarms = [point for point in points if point.kind == "welfare"]
         points = [point._replace(text=f"When it was last assessed: {point.text}") for point in alarms]
-        amounts: dict[str, float] = {"welfare": len(points), "failed": 1}
+        findings, amounts = None, {"welfare": float(len(points)), "failed": 1.0}
     else:
-        entry.findings, entry.notes = findings, list(findings["notes"])
-        last = pd.Timestamp(findings["last_reading"])
-        behind = max(0, _seconds(as_of) - _seconds(last)) if as_of and not _in_future(last) else 0
-        points += _late(findings, behind, {point.kind for point in points}, ranking)
-        amounts = dict(Counter(point.kind for point in points))
-        if "welfare" in amounts and findings["alarm_since"]:
-            amounts["welfare"] += behind + _seconds(last) - _seconds(pd.Timestamp(findings["alarm_since"]))
-        if "stopped" in amounts:
-            amounts["stopped"] = behind
-        for kind, when in [("silence", findings["last_reading"]), ("vitals", findings["vitals_alarm"])]:
-            if as_of and when and _seconds(as_of) - _seconds(pd.Timestamp(when)) >= ranking.old_after:
-                amounts["earlier"] = amounts.get("earlier", 0) + amounts.pop(kind, 0)
-        amounts["decline"] = sum(findings["levels_lost"].values())
-    entry.notes += notes
-    entry.amounts = {name: amounts[name] for name in ranking.order if amounts.get(name)}
+        points += _late(findings, _behind(findings, as_of), {point.kind for point in points}, ranking)
+        amounts, notes = _amounts(findings, points, ranking, as_of), [*findings["notes"], *notes]
     places = {name: place for place, name in enumerate(ranking.order)}
-    entry.points = sorted(points, key=lambda point: places.get(point.kind, len(places)))
-    return entry
+    points.sort(key=lambda point: places.get(point.kind, len(places)))
+    amounts = {name: amounts[name] for name in ranking.order if amounts.get(name)}
+    return Entry(outcome.folder.name, outcome.problem, findings, bool(outcome.findings), points, notes, amounts)
+
+
+def _behind(findings: dict[str, Any], as_of: pd.Timestamp | None) -> float:
+    """The seconds from a home's last reading to the as-of time."""
+    last = findings["last_reading"]
+    return max(0, _seconds(as_of) - _seconds(last)) if as_of and not _in_future(pd.Timestamp(last)) else 0
+
+
+def _amounts(
+    findings: dict[str, Any], points: list[Point], ranking: Ranking, as_of: pd.Timestamp | None
+) -> dict[str, float]:
+    """How much a home has of each concern: seconds of an open alarm, levels lost, or else a count."""
+    amounts: dict[str, float] = dict(Counter(point.kind for point in points))
+    last, behind = findings["last_reading"], _behind(findings, as_of)
+    if "welfare" in amounts and findings["alarm_since"]:
+        amounts["welfare"] += behind + _seconds(last) - _seconds(findings["alarm_since"])
+    if "stopped" in amounts:
+        amounts["stopped"] = behind
+    for kind, when in [("silence", last), ("vitals", findings["vitals_alarm"])]:
+        if as_of and when and _seconds(as_of) - _seconds(when) >= ranking.old_after:
+            amounts["earlier"] = amounts.get("earlier", 0) + amounts.pop(kind, 0)
+    return amounts | {"decline": sum(findings["levels_lost"].values())}
 
 
 def _late(findings: dict[str, Any], behind: float, kinds: set[str], ranking: Ranking) -> list[Point]:
@@ -186,7 +196,7 @@ def _late(findings: dict[str, Any], behind: float, kinds: set[str], ranking: Ran
         return [Point("old", "Out of date", text)]
     quiet = f"There has been no reading for {behind / HOUR:.0f} hours, since {when}."
     if findings["alarm_due"]:
-        overdue = behind > 0 and _seconds(last) + behind >= _seconds(pd.Timestamp(findings["alarm_due"]))
+        overdue = behind > 0 and _seconds(last) + behind >= _seconds(findings["alarm_due"])
     else:
         overdue = not findings["has_sensors"] and behind >= ranking.quiet_after
     if "welfare" in kinds:
@@ -204,6 +214,6 @@ def _in_future(stamp: pd.Timestamp) -> bool:
     return _seconds(stamp) > time.time() + (1 if stamp.tz else 14) * HOUR
 
 
-def _seconds(stamp: pd.Timestamp) -> float:
+def _seconds(stamp: pd.Timestamp | str) -> float:
     """A stamp with no zone is taken to be in this machine's."""
-    return stamp.to_pydatetime(warn=False).timestamp()
+    return pd.Timestamp(stamp).to_pydatetime(warn=False).timestamp()

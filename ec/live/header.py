@@ -1,16 +1,15 @@
 """Reading the lines of an events table or a sensor log by its header."""
 
 import csv
-import difflib
 import re
+from math import isnan, nan
 from typing import Any
 
 from ec.errors import InputError
 from ec.live.journal import as_typed
 from ec.prolog.unification import resolve
-from ec.readers.cells import TRUTH
 from ec.readers.columns import RECORDING, distinct, match_columns, plain
-from ec.readers.events import OPTIONAL
+from ec.readers.events import OPTIONAL, refuse_misspelt
 from ec.syntax.parser import parse_term
 from ec.syntax.terms import show, variables
 
@@ -30,10 +29,8 @@ class Header:
         self.is_usable = "time" in self.at and ("event" in found or ("sensor" in found and "value" in found))
         self.payloads = {name: at for at, name in enumerate(self.names) if re.fullmatch(r"[A-Z]\w*", name)}
         self.extras = [name for name in OPTIONAL if name in found]
-        absent = [name for name in ("episode", *OPTIONAL) if name not in found]
-        for name in set(self.names) - set(found.values()) if self.is_usable and "event" in found else ():
-            if close := difflib.get_close_matches(plain(name), absent, 1, 0.8):
-                raise InputError(f"there is a column {name!r}", hint=f"did you mean {close[0]}?")
+        if self.is_usable and "event" in found:
+            refuse_misspelt([name for name in self.names if name not in (*found.values(), *self.payloads)], found)
         doubts = [name for name in self.extras if name != "substep" and plain(found[name]) == name]
         if self.is_usable and doubts and not found.keys() & {"event", "activity"}:
             hint = f"write it as time,event,{doubts[0]} with events such as on(door), or remove the column"
@@ -79,11 +76,12 @@ class Header:
 
     def _value(self, column: str, text: str) -> Any:
         if column == "evidence":
-            if text.lower() not in TRUTH:
-                raise InputError(f"{text[:80]!r} is not true or false")
-            return TRUTH[text.lower()]
+            return text
         digits = text.replace(",", ".") if self.separator != "," else text
         try:
-            return float(digits[:-1]) / 100 if column == "probability" and digits.endswith("%") else float(digits)
+            number = float(digits[:-1]) / 100 if column == "probability" and digits.endswith("%") else float(digits)
         except ValueError:
-            raise InputError(f"{text[:80]!r} is not a {column}") from None
+            number = nan
+        if isnan(number):
+            raise InputError(f"{text[:80]!r} is not a {column}")
+        return number

@@ -3,18 +3,16 @@
 import os
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
-from math import inf
 from typing import Any
 
 import pandas as pd
 
 from ec import readers
 from ec.compiler.statements import sort_statements
-from ec.errors import InputError
 from ec.live.clock import Clock
 from ec.live.history import History
 from ec.live.intake import LATENESS, Intake
-from ec.live.rows import SUBSTEPS, UNSTARTED, Answer, is_input, shape_of
+from ec.live.rows import UNSTARTED, Answer, event_row, is_input
 from ec.live.sensors import SensorLog, SensorStepper, usual_events
 from ec.live.state import Checkpoint
 from ec.live.step.stepper import Stepper
@@ -75,15 +73,7 @@ class Monitor(Intake):
         evidence: bool | None = None,
         likelihood: float | None = None,
     ) -> None:
-        shape_of(event := event.strip())
-        if not 0 <= probability <= 1:
-            raise InputError(f"{probability} is not a probability, which lies between 0 and 1")
-        if not 0 <= substep < SUBSTEPS or substep % 1:
-            raise InputError(f"{substep} is not a substep, which is a whole number below {SUBSTEPS:,}")
-        if likelihood is not None and not 0 <= (likelihood := float(likelihood)) < inf:
-            raise InputError(f"{likelihood} is not a likelihood, which is a number from 0 up")
-        observed = None if evidence is None else bool(evidence)
-        self._add(time, (event, float(probability), int(substep), observed, likelihood), "", False)
+        self._add(time, event_row(event, probability, substep, evidence, likelihood), "", False)
 
     def finish(self) -> list[Answer]:
         if self.window is None and self.state is None:  # the knowledge may have events of its own

@@ -4,11 +4,15 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 from functools import lru_cache
-from math import isfinite
+from math import inf, isfinite
 from typing import Any, NamedTuple
+from unicodedata import normalize
+
+import pandas as pd
 
 from ec.compiler.shapes import Shape, outlined, shape_of_outline, whole_if_possible
 from ec.errors import InputError
+from ec.readers.cells import TRUTH
 from ec.runtime.logic_kernels import NEVER
 from ec.syntax.terms import Term
 
@@ -66,6 +70,31 @@ class Observed(NamedTuple):
 
 def certain(event: str | tuple[Shape, tuple[float, ...]], substep: int = 0) -> Event:
     return event, 1.0, substep, None, None
+
+
+def event_row(event: str, probability: Any, substep: Any, evidence: Any, likelihood: Any) -> Event:
+    """An event as a user gives it. As in a table, a cell may be empty: None or NaN."""
+    if not isinstance(event, str):
+        raise InputError(f"{event!r} is not an event", hint='give the time, and then a term as text, like "on(door)"')
+    shape_of(event := normalize("NFC", event.strip()))
+    if not 0 <= (chance := _number(probability, 1.0)) <= 1:
+        raise InputError(f"{probability!r} is not a probability, which lies between 0 and 1")
+    if not 0 <= (place := _number(substep, 0)) < SUBSTEPS or place % 1:
+        raise InputError(f"{substep!r} is not a substep, which is a whole number below {SUBSTEPS:,}")
+    if (weight := _number(likelihood, None)) is not None and not 0 <= weight < inf:
+        raise InputError(f"{likelihood!r} is not a likelihood, which is a number from 0 up")
+    truth = None if evidence is None else TRUTH.get(str(evidence).lower())
+    if truth is None and _number(evidence, None) is not None:
+        raise InputError(f"{evidence!r:.80} is not true or false")
+    return event, chance, int(place), truth, weight
+
+
+def _number(cell: Any, if_empty: Any) -> Any:
+    """-1 for what is no number."""
+    try:
+        return if_empty if cell is None or cell is pd.NA or cell != cell else float(cell)
+    except (TypeError, ValueError):
+        return -1
 
 
 def is_input(row: Event) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from math import isfinite
 from typing import Any
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -14,6 +15,7 @@ from ec.errors import InputError
 from ec.live.rows import NOT_TEXT, NUMBER, REMEMBERED, SUBSTEPS, Entry, Reading, Stamp, certain
 from ec.live.step.stepper import Stepper
 from ec.live.step.symbolic import Example
+from ec.readers.events import sensor_event
 from ec.readers.sensors import Wiring
 from ec.readers.values import OFF, ON, UNAVAILABLE, interpret
 from ec.syntax.terms import quote
@@ -23,9 +25,7 @@ _OPPOSITE: dict[object, str] = {ON: OFF, OFF: ON}
 
 
 def event_of(sensor: str, value: str | float) -> str:
-    if value in (ON, OFF, UNAVAILABLE):
-        return f"{str(value).lower()}({quote(sensor)})"
-    return f"state({quote(sensor)},{quote(value)})" if isinstance(value, str) else f"reading({quote(sensor)},{value!r})"
+    return sensor_event(sensor, value) if isinstance(value, str) else f"reading({quote(sensor)},{value!r})"
 
 
 def usual_events(sensors: Iterable[str]) -> list[Stamp]:
@@ -35,7 +35,7 @@ def usual_events(sensors: Iterable[str]) -> list[Stamp]:
 @lru_cache(REMEMBERED)
 def _reading(sensor: str, text: str, measures: bool, decimal_comma: bool) -> Reading:
     """The row for a value as it was written. For a sensor that `measures`, 1 and 0 are numbers."""
-    sensor, text = sensor.strip(), text.strip()
+    sensor, text = normalize("NFC", sensor.strip()), normalize("NFC", text.strip())
     if not sensor or not text:
         raise InputError(f"the {'value' if sensor else 'sensor'} is missing")
     if NOT_TEXT.search(sensor + text):
@@ -66,7 +66,11 @@ class SensorLog:
         self._measuring = set(wiring.analog)
 
     def read(self, sensor: str, value: object, decimal_comma: bool = False) -> Reading:
-        row = _reading(sensor, str(value), sensor in self._measuring or isinstance(value, float), decimal_comma)
+        if sensor is None or value is None or value is pd.NA:
+            raise InputError(f"the {'sensor' if sensor is None else 'value'} is missing")
+        row = _reading(
+            sensor := str(sensor), str(value), sensor in self._measuring or isinstance(value, float), decimal_comma
+        )
         if type(row[1]) is float:
             self._measuring.add(sensor)
         return row

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import filelock
 import pytest
@@ -183,3 +184,12 @@ def test_a_mistake_in_the_call_leaves_the_triage_alone(run, cli, tmp_path, words
     result = cli("fleet", *words, "--out", "out")
     assert (result.exit_code, (tmp_path / "out/triage.html").stat()) == (status, before)
     assert message in result.stderr
+
+
+def test_a_record_from_version_0_1_keeps_its_alarm_until_the_home_is_assessed_again(run, tmp_path):
+    shutil.copy(Path(__file__).with_name("released") / "record.json", tmp_path / "out/reports/b")
+    (tmp_path / "homes/b/events.csv").write_text("crash")
+    first = assess_fleet("homes", "out").iloc[0]
+    assert (first.home, first.status, first.concern) == ("b", "failed", "welfare")
+    (tmp_path / "homes/b/events.csv").write_text("one")
+    assert run() == ["b"]

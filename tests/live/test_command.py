@@ -116,6 +116,25 @@ def test_episodes_are_apart(cli, written, tmp_path):
     assert second.stdout.split()[1:] == ["../a,902,lamp,true,0.75"]
 
 
+def test_cells_from_python_mean_what_they_do_in_a_table():
+    rows = {"time": [1, 2, 3], "event": ["on(x)", "lamp", "on(x)"], "probability": [0.5, None, 0.25]}
+    events = pd.DataFrame(rows | {"evidence": [None, "false", None], "likelihood": float("nan")})
+    monitor = ec.Monitor(ec.parse(LAMP))
+    answers = [answer for row in events.to_dict("records") for answer in monitor.push(**row)]
+    assert_same(answers, ec.run(ec.parse(LAMP), events, mode="filter"))
+    assert monitor.current() == {("lamp", "true"): 0.25}
+    for wrong in [{"event": ("on", "x")}, {"probability": "likely"}, {"evidence": "maybe"}, {"substep": 0.5}]:
+        with pytest.raises(ec.InputError, match="is not"):
+            monitor.push(**{"time": 5, "event": "on(x)"} | wrong)
+
+
+def test_an_accent_is_the_same_however_it_is_saved():
+    monitor = ec.Monitor(ec.parse("initiatedAt(cooking, T) :- happensAt(on('k\u00fcche'), T)."))
+    assert monitor.push_reading(1, "ku\u0308che", "ON") == [(2, "cooking", "true", 1)]
+    with pytest.raises(ec.InputError, match="value is missing"):
+        monitor.push_reading(2, "hall", None)
+
+
 def test_a_late_event_revises_and_a_later_one_is_counted(caplog):
     monitor = ec.Monitor(ec.parse(LAMP), lateness=10)
     assert monitor.push(20, "on(x)") == [(21, "lamp", "true", 1)]
