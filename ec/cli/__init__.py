@@ -1,5 +1,6 @@
 """The `ec` command. Its subcommands are entry points, loaded only when called or listed."""
 
+import difflib
 import errno
 import logging
 import os
@@ -21,7 +22,14 @@ class Commands(click.Group):
         return sorted(entry_points(group=COMMANDS).names)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return next((entry.load() for entry in entry_points(group=COMMANDS, name=cmd_name)), None)
+        return next((_summed_up(entry.load()) for entry in entry_points(group=COMMANDS, name=cmd_name)), None)
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        names = self.list_commands(ctx)
+        if args[0] not in names and not ctx.resilient_parsing:
+            close = ["run"] if args[0].endswith(".pl") else difflib.get_close_matches(args[0].lower(), names, 1)
+            ctx.fail(f"No such command {args[0]!r}." + "".join(f" Did you mean `ec {name}`?" for name in close))
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -40,6 +48,13 @@ class Commands(click.Group):
         raise click.exceptions.Exit(1)
 
 
+def _summed_up(command: click.Command) -> click.Command:
+    """In a list of commands, each gets the whole first sentence of its help, which click would cut to one line."""
+    for each in [command, *getattr(command, "commands", {}).values()]:
+        each.short_help = each.get_short_help_str(limit=200)
+    return command
+
+
 def _drop_output() -> None:
     """What is left for standard output cannot be written, and Python would say so as it exits."""
     with suppress(OSError):  # it is not a file
@@ -51,7 +66,10 @@ def _drop_output() -> None:
 @click.option("--allow-python", is_flag=True, help="Let knowledge files load Python files. Only for files you trust.")
 @click.pass_context
 def main(context: click.Context, allow_python: bool) -> None:
-    """Exact probabilistic Event Calculus for assisted living."""
+    """Exact probabilistic Event Calculus for assisted living.
+
+    `ec demo` assesses a simulated home. `ec COMMAND --help` lists a command's options.
+    """
     if allow_python:
         from ec.syntax.extensions import allowing_python
 
