@@ -1,7 +1,6 @@
 """The files of a run as events tables: all one recording, or each an episode of its own."""
 
 import logging
-import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from ec import readers
 from ec.compiler.statements import GOAL, Row, sort_statements
 from ec.errors import InputError, Place
 from ec.readers.facts import read_facts
+from ec.readers.file import each
 from ec.syntax.parser import Source
 from ec.syntax.program import Program, load, parse, read_source
 from ec.syntax.terms import is_ground, show
@@ -26,7 +26,7 @@ TAKEN_APART = "Taking each file as an episode of its own, since {}. With --toget
 
 
 def listed(events: readers.Source | None) -> list[Any]:
-    return [] if events is None else [events] if isinstance(events, str | os.PathLike | pd.DataFrame) else list(events)
+    return [] if events is None or (isinstance(events, list | tuple) and not events) else each(events)
 
 
 def read_recordings(

@@ -19,6 +19,7 @@ from ec.syntax.program import Knowledge, Program, as_program, parse
 from ec.syntax.terms import Var, indicator, matches
 
 Events = readers.Source | None
+Queries = str | Sequence[str] | None
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ def gather(
     knowledge: Knowledge,
     events: Events = None,
     *,
-    queries: str | Sequence[str] = (),
+    queries: Queries = (),
     likelihoods: pd.DataFrame | None = None,
     home: readers.Source | None = None,
     tz: str | None = None,
@@ -46,31 +47,34 @@ def gather(
         if home is not None:
             program += parse(readers.sensor_facts(readers.read_sensors(home)), "<sensors>")
         program, tables = read_recordings(program, events, separate, home=home, tz=tz, strict=strict)
-    return pose(program, tables, [queries] if isinstance(queries, str) else queries, likelihoods, tz, until)
+    return pose(program, tables, queries, likelihoods, tz, until)
 
 
 def pose(
     program: Program,
     tables: list[pd.DataFrame],
-    queries: Sequence[str] = (),
+    queries: Queries = (),
     likelihoods: pd.DataFrame | None = None,
     tz: str | None = None,
     until: Any = None,
 ) -> Problem:
     """The problem for events tables that need no reading: their times are typed, and `event` is categorical."""
     with deep_recursion():
-        program = with_queries(program, list(queries))
+        program = with_queries(program, queries)
         statements = sort_statements(program.clauses)
         return Problem(program, tables, statements, make_stream(statements, tables, likelihoods, tz, until))
 
 
-def with_queries(program: Program, queries: list[str]) -> Program:
+def with_queries(program: Program, given: Queries) -> Program:
     """The program with more queries. If it then has none, it asks about every fluent."""
+    queries = [] if given is None else list(given) if pd.api.types.is_list_like(given) else [given]
     if not queries and not any(indicator(clause.heads[0]) == ("query", 1) for clause in program.clauses):
         queries = ["holdsAt(F=V, T)"]
     defined = {indicator(head) for clause in program.clauses for head in clause.heads}
     clauses = []
     for text in queries:
+        if not isinstance(text, str):
+            raise InputError(f"{text!r} is not a query", hint="write it as text, such as 'holdsAt(sitting, T)'")
         goal = parse_term(text, "--query")
         goal = goal[1] if matches(goal, "query", 1) else goal
         if indicator(goal) in CONNECTIVES:

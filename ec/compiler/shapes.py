@@ -62,9 +62,14 @@ def whole_if_possible(number: float) -> int | float:
 
 def groups(codes: np.ndarray, count: int) -> list[np.ndarray]:
     """For each code, the positions that have it, in order."""
-    order = np.argsort(codes.astype(np.min_scalar_type(count), copy=False), kind="stable")
-    bounds = [0, *np.cumsum(np.bincount(codes, minlength=count))]
-    return [order[start:end] for start, end in pairwise(bounds)]
+    codes, size = codes.astype(np.min_scalar_type(count), copy=False), max(2**18, 256 * count)
+    pieces = []
+    for first in range(0, len(codes) or 1, size):  # a part at a time is quicker, and takes half the room
+        part = codes[first : first + size]
+        order = np.add(np.argsort(part, kind="stable"), first, dtype=np.int32 if len(codes) < 2**31 else np.int64)
+        bounds = [0, *np.cumsum(np.bincount(part, minlength=count)).tolist()]
+        pieces.append([order[start:end] for start, end in pairwise(bounds)])
+    return pieces[0] if len(pieces) == 1 else list(map(np.concatenate, zip(*pieces, strict=True)))
 
 
 def as_goal(term: Term) -> Term:
@@ -113,7 +118,9 @@ def by_shape(
     stated = np.array(numbers, float)
     counts = np.array([outline.count("\1") for outline in outlines])[outline_of]
     first_number = np.cumsum(counts) - counts
-    for outline, rows in zip(outlines, groups(outline_of.astype(np.int32)[codes], len(outlines)), strict=True):
+    for outline, rows in zip(
+        outlines, groups(outline_of.astype(np.min_scalar_type(len(outlines)))[codes], len(outlines)), strict=True
+    ):
         if not len(rows):
             continue
         try:

@@ -94,8 +94,7 @@ class Constraint(NamedTuple):
     stated: Any = None  # the goal, its truth, and whether that is of the state after the step
 
 
-@dataclass
-class Weighting:
+class Weighting(NamedTuple):
     """Soft evidence on the state as it is before the steps at `moments`."""
 
     now: int

@@ -65,7 +65,8 @@ class Calendar:
 
     def _stamps(self, times: pd.Series) -> np.ndarray:
         try:
-            stamps = pd.DatetimeIndex(pd.to_datetime(times, format="ISO8601", cache=False))
+            typed = times if times.dtype.kind == "M" else pd.to_datetime(times, format="ISO8601", cache=False)
+            stamps = pd.DatetimeIndex(typed, copy=False)
         except ValueError:
             stamps = None
         # pandas takes an empty text for no time, and these words for the moment of the run.
@@ -76,7 +77,7 @@ class Calendar:
             stamps = stamps.tz_localize(self.zone, ambiguous=np.ones(len(stamps), bool), nonexistent="shift_forward")
         elif stamps.tz is not None and self.zone is None:
             raise Refusal("this time has a zone, and the log's have none", "name the home's zone with --tz")
-        return stamps.as_unit("us").asi8
+        return (stamps if stamps.unit == "us" else stamps.as_unit("us")).asi8
 
     def times(self, numbers: np.ndarray) -> Any:
         if not self.wall_clock:

@@ -53,7 +53,7 @@ class Monitor(Intake):
             program = as_program(knowledge)
             if home is not None:
                 program += parse(readers.sensor_facts(home), "<sensors>")
-            program = with_queries(program, [queries] if isinstance(queries, str) else list(queries))
+            program = with_queries(program, queries)
             self.statements = sort_statements(program.clauses)
         log = SensorLog(self.sensors, Wiring() if home is None else read_wiring(home))
         super().__init__(identity_of(program), log, tz, lateness, state)

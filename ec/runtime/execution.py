@@ -20,6 +20,7 @@ from ec.runtime.diagram import GrowingDiagram, TooLarge
 from ec.runtime.feed import Feed
 from ec.runtime.logic import simulate, time_true
 from ec.runtime.passes import Beliefs, Impossible, Passes
+from ec.runtime.refusals import blame, impossible_evidence, too_entangled
 from ec.runtime.series import Series
 
 Mode = Literal["smooth", "filter", "best"]
@@ -46,7 +47,7 @@ class Execution:
             moment, mistake = found
             raise InputError(f"{mistake.text} at {self.timeline.describe(moment)}", mistake.place_at(moment))
         if found := self._first(violations):
-            raise self._impossible(found[0], [found[1]], [])
+            raise impossible_evidence(self.timeline, found[0], [found[1]], [])
         self.diagram = cache(GrowingDiagram)
 
     def run(self, mode: Mode) -> Results:
@@ -107,40 +108,13 @@ class Execution:
         except TooLarge:
             raise too_entangled(self.plan, layout) from None
         except Impossible as impossible:
-            raise self._blame(layout, impossible.moment) from None
+            raise blame(self.plan, layout, impossible.moment) from None
 
     def _first(self, constraints: dict[int, Constraint]) -> tuple[int, Constraint] | None:
         met = [
             (int(self.toggles[literal][0]), each) for literal, each in constraints.items() if len(self.toggles[literal])
         ]
         return min(met, key=lambda found: found[0], default=None)
-
-    def _blame(self, layout: Layout, moment: int) -> InputError:
-        constraints = layout.part.constraints
-        with compiling():
-            possible = [self.plan.certainty.possible(constraint.violation) for constraint in constraints]
-        toggles = simulate(self.plan.step, possible)
-        active = [
-            constraint
-            for constraint, literal in zip(constraints, possible, strict=True)
-            if np.searchsorted(toggles[literal], moment, "right") % 2
-        ]
-        weighed = moment - self.timeline.calendar.wall_clock
-        soft = [
-            f"{weighting.text} has likelihood 0"
-            for weightings in layout.part.weightings.values()
-            for weighting in weightings
-            if (weighting.values[weighting.moments == weighed] == 0).any()
-        ]
-        return self._impossible(moment, active, soft)
-
-    def _impossible(self, moment: int, constraints: list[Constraint], soft: list[str]) -> InputError:
-        texts = [*(constraint.text for constraint in constraints), *soft]
-        return InputError(
-            f"impossible evidence at {self.timeline.describe(moment)}: {'; '.join(texts[:5])}",
-            constraints[0].place_at(moment) if constraints else None,
-            "the rules, the events and the earlier evidence give this probability 0",
-        )
 
     def _series(self, reading: Reading, believed: dict[int, Series]) -> Series:
         if isinstance(reading, Watched):
@@ -153,17 +127,6 @@ class Execution:
         for factor in factors:
             product *= factor.at(moments)
         return Series(moments, 1 - product if reading.negated else product)
-
-
-def too_entangled(plan: Plan, layout: Layout) -> InputError:
-    names = layout.names(plan)
-    listed = ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
-    return InputError(
-        f"too many uncertain fluents depend on one another (the limit is {limits.JOINT_STATES:,} joint states,"
-        f" and {limits.DIAGRAM_NODES:,} nodes in a step): {listed}",
-        plan.step.place_of(names),
-        hint="make some of them certain, let fewer rules join them, or run the knowledge in stages",
-    )
 
 
 def _watched(readings: "list[Reading] | tuple[Reading, ...]") -> Iterator[int]:

@@ -120,6 +120,15 @@ def _meeting(moments: np.ndarray, when: np.ndarray) -> tuple[np.ndarray | slice,
     step = int(np.searchsorted(moments, when[first])) if first < last else 0
     if np.array_equal(when[first:last], moments[step : step + last - first]):
         return slice(step, step + last - first), slice(first, last)
-    steps = np.searchsorted(moments, when[first:last])
-    present = moments[steps] == when[first:last]
-    return steps[present], first + np.flatnonzero(present)
+    steps, rows = np.empty((2, last - first), np.int64)
+    count = jit.launch(_list_shared, 10 * len(steps), moments, when, first, steps, rows)
+    return steps[:count], rows[:count]
+
+
+def _list_shared(moments: np.ndarray, when: np.ndarray, first: int, steps: np.ndarray, rows: np.ndarray) -> int:
+    count = passed = 0
+    for row in range(first, first + len(rows)):
+        passed = count_up_to(moments, when[row], passed)
+        steps[count], rows[count] = passed - 1, row
+        count += int(moments[passed - 1] == when[row])
+    return count

@@ -195,3 +195,14 @@ def list_moments(toggles: np.ndarray, end: int, others: np.ndarray, moments: np.
     for rest in range(other, len(others)):
         moments[count + rest - other] = others[rest]
     return count + len(others) - other
+
+
+def sort_toggles(watches: np.ndarray, when: np.ndarray, ends: np.ndarray, moments: np.ndarray) -> None:
+    """Fill `moments` with the first toggles, watch by watch, and `ends` with where those of each watch end."""
+    for toggle in range(len(moments)):
+        ends[watches[toggle] + 1] += 1
+    for watch in range(1, len(ends)):
+        ends[watch] += ends[watch - 1]
+    for toggle in range(len(moments)):
+        moments[ends[watches[toggle]]] = when[toggle]
+        ends[watches[toggle]] += 1

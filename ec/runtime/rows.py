@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ec.compiler.step import Answer, Step
 from ec.compiler.stream import Stream
@@ -27,26 +28,38 @@ def tabulate(step: Step, all_series: list[Series]) -> pd.DataFrame:
         else:
             rows[time] = _asked(stream, answer, series, None if time is None else stream.query_times[time])
     labels = sorted(found)
-    parts = [_together(list(found[label].values())) for label in labels]
-    empty = (np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
-    episode, time, probability = map(np.concatenate, zip(empty, *parts, strict=True))
-    label = np.repeat(np.arange(len(labels), dtype=np.int32), [len(part[0]) for part in parts])
-    timeless = time == _NO_TIME
-    order = np.argsort(timeline.moments(episode, np.where(timeless, timeline.first[episode], time)), kind="stable")
-    table = pd.DataFrame({"time": timeline.calendar.times(time[order])}, copy=False)
-    if timeless.any() and not timeline.calendar.wall_clock:
-        table["time"] = table["time"].astype("Int64").mask(timeless[order])
+    episode, time, probability, label = _in_order([_together(list(found.pop(each).values())) for each in labels])
+    table = pd.DataFrame({"time": timeline.calendar.times(time)}, copy=False)
+    if not timeline.calendar.wall_clock and (timeless := time == _NO_TIME).any():
+        table["time"] = table["time"].astype("Int64").mask(timeless)
     for position, column in enumerate(("fluent", "value")):
-        table[column] = pd.array([each[position] for each in labels], dtype="str").take(label[order])
-    table["probability"] = probability[order].clip(0, 1)
+        table[column] = pd.array(pa.array([each[position] for each in labels], pa.large_string()).take(label), "str")
+    table["probability"] = pd.Series(probability.clip(0, 1, out=probability), copy=False)
     if timeline.episodes is not None:
-        table.insert(0, "episode", timeline.episodes.take(episode[order]))
+        table.insert(0, "episode", timeline.episodes.take(episode))
     return table
+
+
+def _in_order(parts: list[Rows]) -> list[np.ndarray]:
+    """The rows of all parts by episode and time, and the number of the part that each is from."""
+    empty = (np.zeros(0, np.int8), np.zeros(0, np.int64), np.zeros(0))
+    label = np.arange(len(parts), dtype=np.min_scalar_type(len(parts))).repeat([len(part[0]) for part in parts])
+    columns = [*map(np.concatenate, zip(empty, *parts, strict=True)), label]
+    parts.clear()
+    episode, time = columns[:2]
+    order = np.argsort(time, kind="stable")
+    if episode.any():
+        order = order[np.argsort(episode[order].astype(np.min_scalar_type(episode.max())), kind="stable")]
+    del episode, time
+    return [columns.pop(0)[order] for _ in range(len(columns))]
 
 
 def sampled(step: Step, all_series: list[Series], at: pd.DataFrame) -> pd.DataFrame:
     """A column for each answer, with its probability at each row of `at`."""
     timeline = step.stream.timeline
+    needed = ["time"] if timeline.episodes is None else ["episode", "time"]
+    if not isinstance(at, pd.DataFrame) or not {*needed} <= {*at.columns}:
+        raise InputError(f"give the rows to be read as a DataFrame with {' and '.join(needed)} in its columns")
     episode = 0 if timeline.episodes is None else timeline.episodes.get_indexer(at["episode"])
     time = timeline.calendar.numbers(at["time"])
     if np.any((episode < 0) | (time < timeline.first[episode]) | (time > timeline.last[episode])):
@@ -88,15 +101,15 @@ def _changes(stream: Stream, answer: Answer, series: Series) -> Rows:
         )
     episode, time = timeline.locate(moments)
     time += _lag(stream, answer)
-    last_of_stamp = np.diff(moments // timeline.stride, append=-1) != 0
-    kept = last_of_stamp & (time <= stream.reported_until[episode])
+    kept = time <= stream.reported_until[episode if len(timeline.starts) > 1 else 0]
+    kept[:-1] &= (time[1:] != time[:-1]) | (episode[1:] != episode[:-1])  # the last of each stamp
     if not kept.all():
         episode, time, values = episode[kept], time[kept], values[kept]
     if occurrences:
         return episode, time, values
-    first = np.diff(episode, prepend=-1) != 0
+    first = np.r_[True, episode[1:] != episode[:-1]][: len(episode)]
     kept = changes(values.reshape(-1, 1), first)[0] & ~(first & (values == 0))
-    return episode[kept], time[kept], values[kept]
+    return (episode, time, values) if kept.all() else (episode[kept], time[kept], values[kept])
 
 
 def _asked(stream: Stream, answer: Answer, series: Series, time: int | None) -> Rows:

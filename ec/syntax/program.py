@@ -1,11 +1,12 @@
 """Programs: knowledge files, with the files that they include."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import knowledge
 from ec.errors import InputError, Place
@@ -30,6 +31,8 @@ class Program:
 
     def __add__(self, other: "Program") -> "Program":
         """Both programs. A fact of `other` for a setting takes the place of ours."""
+        if not isinstance(other, Program):
+            return NotImplemented
         settings = self.settings | other.settings
         again = {source.name for source in self.sources} & {source.name for source in other.sources}
         ours = {(source.name, source.text) for source in self.sources if source.name in again}
@@ -74,6 +77,8 @@ def read_source(path: Path) -> Source:
 
 def parse(text: str, name: str = "<text>") -> Program:
     """A program from its text."""
+    if not isinstance(text, str):
+        raise InputError(f"this {type(text).__name__} is not the text of a program", hint="for a file, use ec.load")
     source = Source(name, text)
     return _Loader(None).read(source, sentences(source, None), Path())
 
@@ -95,7 +100,18 @@ def bundled(names: str | Iterable[str], extra: Iterable[Program | str | os.PathL
 
 
 def parts_of(given: Knowledge) -> Sequence[Program | str | os.PathLike[str]]:
-    return [given] if isinstance(given, Program | str | os.PathLike) else given
+    parts: list[Any] = [*given] if isinstance(given, Iterable) and not _is_one_part(given) else [given]
+    for part in parts:
+        if not isinstance(part, Program | str | os.PathLike):
+            hint = "give the name of a .pl file, a Program, or a list of those, and then the events"
+            raise InputError(f"this {type(part).__name__} is not knowledge", hint=hint)
+        if isinstance(part, str) and re.search(r"\n|:-|\)\.$", part) and not os.path.exists(part):  # noqa: PTH110
+            raise InputError("this is the text of a program, not the name of a file", hint="pass it through ec.parse")
+    return parts
+
+
+def _is_one_part(given: object) -> bool:
+    return isinstance(given, str) or hasattr(given, "columns")  # a table would pass for a list of its columns' names
 
 
 def as_program(given: Knowledge, problems: list[InputError] | None = None) -> Program:

@@ -1,0 +1,53 @@
+"""Why an uncertain part could not be run, in the user's terms."""
+
+import numpy as np
+
+from ec import limits
+from ec.compiler.cut import Plan
+from ec.compiler.layout import Layout
+from ec.compiler.step import Constraint
+from ec.compiler.timeline import Timeline
+from ec.errors import InputError
+from ec.prolog.solver import deep_recursion
+from ec.runtime.logic import simulate
+
+
+def too_entangled(plan: Plan, layout: Layout) -> InputError:
+    names = layout.names(plan)
+    listed = ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
+    return InputError(
+        f"too many uncertain fluents depend on one another (the limit is {limits.JOINT_STATES:,} joint states,"
+        f" and {limits.DIAGRAM_NODES:,} nodes in a step): {listed}",
+        plan.step.place_of(names),
+        hint="make some of them certain, let fewer rules join them, or run the knowledge in stages",
+    )
+
+
+def blame(plan: Plan, layout: Layout, moment: int) -> InputError:
+    """Name the evidence of a part that left no world at this moment."""
+    constraints, timeline = layout.part.constraints, plan.step.stream.timeline
+    with deep_recursion():
+        possible = [plan.certainty.possible(constraint.violation) for constraint in constraints]
+    toggles = simulate(plan.step, possible)
+    active = [
+        constraint
+        for constraint, literal in zip(constraints, possible, strict=True)
+        if np.searchsorted(toggles[literal], moment, "right") % 2
+    ]
+    weighed = moment - timeline.calendar.wall_clock
+    soft = [
+        f"{weighting.text} has likelihood 0"
+        for weightings in layout.part.weightings.values()
+        for weighting in weightings
+        if (weighting.values[weighting.moments == weighed] == 0).any()
+    ]
+    return impossible_evidence(timeline, moment, active, soft)
+
+
+def impossible_evidence(timeline: Timeline, moment: int, constraints: list[Constraint], soft: list[str]) -> InputError:
+    texts = [*(constraint.text for constraint in constraints), *soft]
+    return InputError(
+        f"impossible evidence at {timeline.describe(moment)}: {'; '.join(texts[:5])}",
+        constraints[0].place_at(moment) if constraints else None,
+        "the rules, the events and the earlier evidence give this probability 0",
+    )
