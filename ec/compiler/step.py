@@ -94,7 +94,8 @@ class Constraint(NamedTuple):
     stated: Any = None  # the goal, its truth, and whether that is of the state after the step
 
 
-class Weighting(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Weighting:
     """Soft evidence on the state as it is before the steps at `moments`."""
 
     now: int

@@ -6,10 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from ec import limits
-from ec.compiler.shapes import Occurrences
-from ec.compiler.step import Step, Timer
+from ec.compiler.step import Step
 from ec.errors import InputError, Place
-from ec.prolog.circuit import TRUE
 from ec.runtime import jit
 from ec.runtime import logic_kernels as kernels
 from ec.runtime.logic_kernels import Machine

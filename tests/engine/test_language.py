@@ -1,6 +1,7 @@
 """Reading knowledge files, and refusing what cannot be compiled."""
 
 import contextlib
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -129,3 +130,19 @@ def test_background_prolog():
         r(Sizes, Sum, Last) :- maplist(double, [1, 2, 2, 3], L), maplist(size, L, Sizes), sum_list(L, Sum),
             reverse(L, [Last|_]), forall(member(X, L), X mod 2 =:= 0)."""
     assert ec.parse(text).facts("r", 3) == [(make_list(["small", "medium", "medium", "large"]), 16, 6)]
+
+
+@pytest.mark.parametrize(
+    ("call", "said"),
+    [
+        (lambda k: ec.run(k, [(1, "a")]), "cannot read a table from this tuple"),
+        (lambda k: ec.run(pd.DataFrame({"time": [1]}), k), "this DataFrame is not knowledge"),
+        (lambda k: ec.run("initiatedAt(f, T) :- happensAt(a, T)."), "pass it through ec.parse"),
+        (lambda k: ec.run(k, queries=[("f",)]), "is not a query"),
+        (lambda k: ec.parse(Path("k.pl")), "use ec.load"),
+        (lambda k: ec.prepare(k).columns([1]), "a DataFrame with time"),
+    ],
+)
+def test_a_wrong_call_says_what_to_give(call, said):
+    with pytest.raises(ec.InputError, match=said):
+        call(ec.parse("initiatedAt(f, T) :- happensAt(a, T)."))

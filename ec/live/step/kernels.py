@@ -7,8 +7,8 @@ from ec.errors import InputError
 from ec.live.step.symbolic import PLAIN, key_of
 from ec.runtime import jit, logic_kernels
 from ec.runtime.diagram import Block, GrowingDiagram, Widened
-from ec.runtime.logic import Network
 from ec.runtime.logic_kernels import IDLE, ROW, TOGGLES
+from ec.runtime.network import Network
 
 Weights = dict[int, tuple[float, ...]]  # by key
 MOST_IDLE_STEPS = 2_000_000  # between one event and the next

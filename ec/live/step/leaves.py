@@ -16,7 +16,7 @@ from ec.live.step.symbolic import FOR_FALSE, FOR_TRUE, PLAIN, Example
 from ec.prolog.arithmetic import FUNCTIONS
 from ec.prolog.index import Index
 from ec.prolog.unification import NOW, Column, could_match
-from ec.runtime.logic import Network
+from ec.runtime.network import Network
 from ec.syntax.terms import Term
 
 Numbers = dict[int | None, Any]  # the payloads of each event by its key, and under None the time

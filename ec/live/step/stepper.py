@@ -21,9 +21,9 @@ from ec.live.step.symbolic import FURTHER, Example, compile_step, is_fickle, loo
 from ec.prolog.solver import deep_recursion
 from ec.prolog.unification import Refusal
 from ec.runtime.diagram import GrowingDiagram, TooLarge
-from ec.runtime.execution import too_entangled
-from ec.runtime.logic import Network
 from ec.runtime.logic_kernels import SOONEST
+from ec.runtime.network import Network
+from ec.runtime.refusals import too_entangled
 from ec.syntax.terms import Term
 
 _MOST_MOMENTARY = 4
