@@ -1,19 +1,18 @@
-"""What the answer would be without a reading, a sensor or a piece of evidence. Each is an exact run of the engine."""
+"""Choosing the readings, sensors and pieces of evidence to leave out, and listing the answer without each."""
 
 import difflib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from fnmatch import fnmatchcase
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ec.compiler.shapes import Occurrences
-from ec.compiler.step import Answer, Constraint, Step
+from ec.compiler.step import Answer, Constraint
 from ec.errors import InputError, Place
-from ec.explanation.probe import Change, Probe, row_of, some_of, value_at
+from ec.explanation.omission import Omissions
+from ec.explanation.probe import Probe, row_of
 from ec.explanation.wording import is_trigger, name, written
 from ec.prolog.unification import NOW, could_match
 from ec.syntax.parser import parse_term
@@ -47,22 +46,8 @@ class Influence:
         ]
         self.sources += [Source(o.moments, (o.goal,), "observation", truth=o.truth) for o in probe.stream.observations]
         self.sources += [Source(s.moments, (s.goal,), "likelihood", s.values) for s in probe.stream.likelihoods]
-        clusters = [cluster for part in probe.plan([answer]).parts for cluster in part.clusters]
-        self.constraints = list(dict.fromkeys(each for cluster in clusters for each in cluster.constraints))
-        self.weightings = [weighting for cluster in clusters for _, weighting in cluster.weightings]
-
-    def _answer(self, change: Change) -> float:
-        """NaN if the evidence is then impossible."""
-        try:
-            [series] = self.probe.run([self.answer], self.moment, change)
-        except InputError as error:
-            if not error.message.startswith("impossible evidence"):
-                raise
-            return float("nan")
-        return value_at(series, self.moment - self.answer.lasting)
-
-    def _without(self, sources: Iterable[Source], moment: int | None = None) -> float:
-        return self._answer(partial(_leave_out, {id(source.moments) for source in sources}, moment))
+        self.omissions = Omissions(probe, answer, moment)
+        self.constraints, self.weightings = self.omissions.constraints, self.omissions.weightings
 
     def readings(self, cited: Iterable[tuple[Occurrences, int]], near: set[int], top: int) -> tuple[pd.DataFrame, int]:
         """The readings tried, and how many bear on the answer. Those cited come first, then those nearest in time."""
@@ -82,14 +67,16 @@ class Influence:
             for number, moments in enumerate(relevant)
             for moment, distance in _nearest(moments, points, count)
         ]
-        table = [self._reading(sources[number], at, rank < 0) for rank, number, at in sorted(candidates)[:count]]
+        tried = [(sources[number], moment, rank < 0) for rank, number, moment in sorted(candidates)[:count]]
+        answers = self.omissions.without_each([(id(source.moments), moment) for source, moment, _ in tried])
+        table = [(*self._reading(*row[:2]), answer, row[2]) for row, answer in zip(tried, answers, strict=True)]
         columns = ["time", "event", "kind", "probability", "without", "cited"]
         return pd.DataFrame(table, columns=columns), sum(map(len, relevant))
 
-    def _reading(self, source: Source, moment: int, cited: bool) -> tuple[object, ...]:
+    def _reading(self, source: Source, moment: int) -> tuple[object, ...]:
         text = "; ".join(name(self.probe.filled(self._now(goal), moment)) for goal in source.goals)
         value = float(source.truth) if source.values is None else source.values[row_of(source.moments, moment)]
-        return self.probe.time(moment), text, source.kind, value, self._without([source], moment), cited
+        return self.probe.time(moment), text, source.kind, value
 
     def _now(self, goal: Term) -> Term:
         timing = self.probe.statements.timing
@@ -104,31 +91,21 @@ class Influence:
             if not isinstance(when, Occurrences) or id(when.moments) not in observed:
                 clauses.setdefault(constraint.place_at(0), []).append(constraint)
 
-        def dropping(dropped: list[Constraint], step: Step) -> None:
-            step.constraints = [constraint for constraint in step.constraints if constraint not in dropped]
-
-        def dropping_all(step: Step) -> None:
-            step.constraints, step.weightings = [], []
-
         by_place = {each.clause.place(): each.clause for each in self.probe.statements.evidence}
         table: list[tuple[object, ...]] = [
-            (written(by_place[place]), place.file, place.line, self._answer(partial(dropping, dropped)))
+            (written(by_place[place]), place.file, place.line, self.omissions.without_evidence(dropped))
             for place, dropped in list(clauses.items())[:MOST_CLAUSES]
         ]
         if self.weightings or (self.constraints and list(map(len, clauses.values())) != [len(self.constraints)]):
-            table.append(("all the evidence", None, None, self._answer(dropping_all)))
+            table.append(("all the evidence", None, None, self.omissions.without_evidence()))
         return pd.DataFrame(table, columns=["evidence", "file", "line", "without"]).astype({"line": "Int64"})
 
     def what_if(self, sensors: Sequence[str]) -> pd.DataFrame:
         """The answer without each sensor, and without them all."""
-        chosen = {sensor: self._of_sensor(sensor) for sensor in sensors}
+        chosen = {name: {id(each.moments): len(each.moments) for each in self._of_sensor(name)} for name in sensors}
         if len(chosen) > 1:
-            distinct = {id(each.moments): each for some in chosen.values() for each in some}
-            chosen[", ".join(chosen)] = list(distinct.values())
-        table = [
-            (sensor, sum(len(source.moments) for source in sources), self._without(sources))
-            for sensor, sources in chosen.items()
-        ]
+            chosen[", ".join(chosen)] = {array: rows for some in chosen.values() for array, rows in some.items()}
+        table = [(name, sum(rows.values()), self.omissions.without_arrays(rows)) for name, rows in chosen.items()]
         return pd.DataFrame(table, columns=["sensor", "readings", "without"])
 
     def _of_sensor(self, sensor: str) -> list[Source]:
@@ -163,18 +140,3 @@ def _names(goal: Term) -> list[str]:
     if matches(term, "=", 2) or matches(term, "state", 2):  # the second is a value
         term = term[1]
     return [word for word in (indicator(term)[0], *leaves(term)) if type(word) is str]
-
-
-def _leave_out(arrays: set[int], moment: int | None, step: Step) -> None:
-    """Take rows out of a step: all of each array of moments, or just one."""
-
-    def kept(moments: np.ndarray) -> np.ndarray:
-        return np.zeros(len(moments), bool) if moment is None else moments != moment
-
-    for node, rows in step.circuit.meaning.items():
-        if isinstance(rows, Occurrences) and id(rows.moments) in arrays:
-            step.circuit.meaning[node] = some_of(rows, kept(rows.moments))
-    step.weightings = [
-        replace(each, values=np.where(kept(each.moments), each.values, 1)) if id(each.moments) in arrays else each
-        for each in step.weightings
-    ]

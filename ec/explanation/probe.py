@@ -59,7 +59,7 @@ class Probe:
         """A series for each instance of the query. As in `ec run`, all the evidence must be possible."""
         step = self._copy(self.step.answers)
         step.mistakes = self.solver.mistakes
-        series = self._execute(cut(step), mode)
+        series = self._execution(cut(step)).run(mode).series
         for answer, values in zip(self.step.answers, series, strict=True) if mode == "smooth" else ():
             if answer.lasting and not answer.now & 1 and answer.now >> 1 in self.step.updates:
                 self._stored[answer.now >> 1] = values
@@ -75,15 +75,18 @@ class Probe:
         return plan
 
     def run(self, answers: list[Answer], until: int, change: Change | None = None) -> list[Series]:
+        return self.execution(answers, until, change).run("smooth").series
+
+    def execution(self, answers: list[Answer], until: int, change: Change | None = None) -> Execution:
         plan = self.plan(answers, change)
         if not plan.certain_constraints and not any(part.clusters for part in plan.parts):
             _shorten(plan.step, until)
-        return self._execute(plan, "smooth")
+        return self._execution(plan)
 
-    def _execute(self, plan: Plan, mode: Mode) -> list[Series]:
+    def _execution(self, plan: Plan) -> Execution:
         execution = Execution(plan)
-        execution.diagram = self._diagram
-        return execution.run(mode).series
+        execution.diagram = self._diagram  # the runs share what they compile
+        return execution
 
     def _copy(self, answers: list[Answer]) -> Step:
         """Cutting a step rewrites its uncertain timers, so each run cuts its own."""
