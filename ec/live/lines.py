@@ -2,12 +2,15 @@
 
 import codecs
 import io
+import logging
 import os
 import queue
 import threading
 import time
 from pathlib import Path
 from typing import Any, BinaryIO
+
+logger = logging.getLogger(__name__)
 
 LONGEST_LINE = 65_536
 
@@ -45,6 +48,8 @@ class Pipe(Lines):
 
     def __init__(self, stream: BinaryIO) -> None:
         super().__init__()
+        if stream.isatty():
+            logger.info("Waiting for rows, a header first. To read a file, add `< FILE` or `--follow FILE`.")
         self._chunks: queue.Queue[bytes] = queue.Queue(8)
         try:  # a thread that waits inside a buffered read would hold up the exit
             self._stream: Any = io.FileIO(stream.fileno(), closefd=False)
