@@ -11,8 +11,9 @@ import pandas as pd
 from measure import SHARED
 
 from adl.activities import label, recognise
-from adl.activities.examples import activities_at, time_blocks
+from adl.activities.examples import activities_at
 from adl.activities.rules import label_meanings
+from adl.activities.timeline import time_blocks
 from ec.readers import read_labels, read_log
 
 HOMES = ("casas_flat", "kasteren_a", "ordonez_a", "aras_a")

@@ -11,8 +11,9 @@ from measure import SHARED
 
 import ec
 from adl.activities import label, learn
-from adl.activities.examples import event_blocks, read_examples
+from adl.activities.examples import read_examples
 from adl.activities.hmm import Hmm, count_weights, numbered_events
+from adl.activities.timeline import event_blocks
 from adl.selection import advise, learn_tree, select
 from ec.readers import read_labels, read_log, read_sensors
 

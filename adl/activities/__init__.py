@@ -1,7 +1,5 @@
-"""Recognising activities of daily living in a sensor log. See docs/activities.md."""
+"""Recognising activities of daily living in a sensor log. The public names are in `__init__.pyi`."""
 
-from adl.activities.evaluation import Evaluation, evaluate
-from adl.activities.model import Model, load_model
-from adl.activities.recognition import as_events, label, learn, recognise
+import lazy_loader
 
-__all__ = ["Evaluation", "Model", "as_events", "evaluate", "label", "learn", "load_model", "recognise"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

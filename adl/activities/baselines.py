@@ -9,8 +9,9 @@ import pandas as pd
 from scipy import sparse
 
 from adl.activities.counting import symbols
-from adl.activities.examples import elapsed, episode_slices
+from adl.activities.timeline import elapsed, episode_slices, spread_stretches
 from ec.errors import InputError
+from ec.interrupts import tidying_up
 
 WINDOW, WINDOW_SECONDS = 20, 120  # naive Bayes sees this many of the latest events, if they are this recent
 CRF_ITERATIONS = 50
@@ -31,8 +32,8 @@ def naive_bayes(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
 
 def _bags(log: pd.DataFrame, known: pd.Index) -> sparse.csr_array:
     codes, time = symbols(log).set_categories(known).codes, elapsed(log, between_episodes=2 * WINDOW_SECONDS)
-    rows, earlier = np.arange(len(log))[:, None], np.arange(len(log))[:, None] - np.arange(min(WINDOW, len(log)))
-    counted = (earlier >= 0) & (time[rows] - time[earlier] <= WINDOW_SECONDS) & (codes[earlier] >= 0)
+    earlier = np.arange(len(log))[:, None] - np.arange(min(WINDOW, len(log)))
+    counted = (earlier >= np.searchsorted(time, time - WINDOW_SECONDS)[:, None]) & (codes[earlier] >= 0)
     cells = (np.ones(counted.sum()), codes[earlier[counted]], np.r_[0, np.cumsum(counted.sum(1))])
     return sparse.csr_array(cells, (len(log), len(known)))
 
@@ -41,7 +42,7 @@ def has_crf() -> bool:
     return find_spec("pycrfsuite") is not None
 
 
-def crf(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
+def crf(train: pd.DataFrame, test: pd.DataFrame, most_events: int = CRF_EVENTS) -> pd.DataFrame:
     """The activity and its probability for each test event, from a CRF over the sequence of events."""
     if not has_crf():
         raise InputError("the CRF needs python-crfsuite", hint="pip install python-crfsuite")
@@ -49,18 +50,18 @@ def crf(train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
 
     known = symbols(train).categories
 
-    def items(log: pd.DataFrame) -> list[list[str]]:
-        return [[code] for code in symbols(log).set_categories(known).codes.astype(str).tolist()]
+    items = [[str(code)] for code in range(len(known))] + [["-1"]]
+
+    def sequence(log: pd.DataFrame) -> list[list[str]]:
+        return [items[code] for code in symbols(log).set_categories(known).codes.tolist()]
 
     trainer = pycrfsuite.Trainer("lbfgs", {"max_iterations": CRF_ITERATIONS}, verbose=False)
-    events, truth = items(train), train["activity"].cat.codes.to_numpy().astype(str).tolist()
+    train = spread_stretches(train, most_events // CRF_PIECE, CRF_PIECE)
+    events, truth = sequence(train), train["activity"].array.codes.astype(str).tolist()
     for rows in episode_slices(train):
-        piece = CRF_PIECE if len(train) > CRF_EVENTS else len(train)
-        for first in range(rows.start, rows.stop, max(piece, piece * len(train) // CRF_EVENTS)):
-            last = min(first + piece, rows.stop)
-            trainer.append(events[first:last], truth[first:last])
-    path, probability, events = [], [], items(test)
-    with TemporaryDirectory() as folder:
+        trainer.append(events[rows], truth[rows])
+    path, probability, events = [], [], sequence(test)
+    with tidying_up(), TemporaryDirectory() as folder:
         trainer.train(str(Path(folder, "crf")))
         tagger = pycrfsuite.Tagger()
         with tagger.open(str(Path(folder, "crf"))):

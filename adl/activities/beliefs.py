@@ -1,4 +1,4 @@
-"""Programs about the fluent `activity`, and the engine's answer as a row of probabilities for each event."""
+"""Programs about the fluent `activity`, and the engine's answer as probabilities for each event."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,15 +18,26 @@ def just_after(steps: pd.DataFrame) -> pd.DataFrame:
     return steps if steps["time"].dtype.kind == "M" else steps.assign(time=steps["time"] + 1)
 
 
+def soft_evidence(steps: pd.DataFrame, likelihoods: np.ndarray, activities: Sequence[str]) -> pd.DataFrame:
+    """The engine's table for likelihoods as [activity, step]."""
+    columns = [f"activity={ec.quote(name)}" for name in activities]
+    return pd.concat([steps, pd.DataFrame(likelihoods.T, steps.index, columns, copy=False)], axis=1)
+
+
 def beliefs_at(compiled: Compiled, steps: pd.DataFrame, activities: Sequence[str]) -> np.ndarray:
-    """P(activity) at each of `steps`, a column for each of `activities`."""
-    columns = [f"activity={name}" for name in activities]
-    return compiled.columns(steps).reindex(columns=columns, fill_value=0.0).to_numpy(copy=True)
+    """P(activity) as [activity, step]."""
+    answers, never = compiled.columns(steps), np.zeros(len(steps))
+    return np.stack([answers.get(f"activity={name}", never) for name in activities])
 
 
-def likeliest(beliefs: np.ndarray, activities: Sequence[str]) -> pd.DataFrame:
-    chosen = pd.Categorical.from_codes(beliefs.argmax(1), list(activities))
-    return pd.DataFrame({"activity": chosen, "probability": beliefs.max(1)})
+def likeliest(beliefs: np.ndarray, activities: Sequence[str], path: np.ndarray | None = None) -> pd.DataFrame:
+    """The activity that `path`, or else `beliefs`, favours at each step, and the belief in it."""
+    votes = beliefs if path is None else path
+    chosen, highest = np.zeros(votes.shape[1], np.int16), votes.max(0)
+    for code in reversed(range(len(votes))):  # argmax would first transpose them all
+        chosen[votes[code] == highest] = code
+    probability = highest if path is None else beliefs[chosen, np.arange(len(chosen))]
+    return pd.DataFrame({"activity": pd.Categorical.from_codes(chosen, list(activities)), "probability": probability})
 
 
 def known_activities(program: ec.Program) -> list[str]:

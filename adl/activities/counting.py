@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from adl.activities.examples import episode_slices
+from adl.activities.timeline import episode_slices
+from ec.readers.events import sensor_event
 from ec.syntax.terms import quote
 
 
@@ -13,15 +14,18 @@ def symbols(log: pd.DataFrame) -> pd.Categorical:
     """Each event as a term, such as `on(bed)`. All the numbers of one sensor are the one symbol `reading(S)`."""
     sensors, values = log["sensor"].array, log["value"].array
     width = len(values.categories) + 1
-    codes, pairs = pd.factorize(sensors.codes.astype(np.int64) * width + values.codes + 1, sort=True)
-    names = []
-    for sensor, value in zip(*np.divmod(pairs, width), strict=True):
-        name, state = quote(sensors.categories[sensor]), values.categories[value - 1] if value else None
-        if state in ("ON", "OFF", "unavailable"):
-            names.append(f"{state.lower()}({name})")
-        else:
-            names.append(f"reading({name})" if state is None else f"state({name},{quote(state)})")
-    return pd.Categorical.from_codes(codes, names)
+    pairs = sensors.codes.astype(np.int32) * width + values.codes + 1
+    occurs = np.zeros(len(sensors.categories) * width, bool)
+    occurs[pairs] = True
+    states = [None, *values.categories]
+    kinds = [(sensors.categories[pair // width], states[pair % width]) for pair in np.flatnonzero(occurs)]
+    names = [f"reading({quote(sensor)})" if state is None else sensor_event(sensor, state) for sensor, state in kinds]
+    return pd.Categorical.from_codes((np.cumsum(occurs, dtype=np.int32) - 1)[pairs], names, validate=False)
+
+
+def occurring(names: pd.Categorical) -> pd.Categorical:
+    """Without the categories that do not occur. Pandas' own way sorts all the rows."""
+    return names.set_categories(names.categories[names.value_counts().to_numpy() > 0])
 
 
 def pair_counts(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> np.ndarray:

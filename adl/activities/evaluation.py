@@ -10,9 +10,10 @@ import pandas as pd
 
 from adl.activities import baselines, recognition, rules
 from adl.activities.beliefs import Knowledge
-from adl.activities.examples import OTHER, event_blocks, read_examples, step_columns, time_blocks
-from adl.activities.examples import folds as time_folds
+from adl.activities.examples import OTHER, read_examples
 from adl.activities.model import Model
+from adl.activities.timeline import event_blocks, step_columns, time_blocks
+from adl.activities.timeline import folds as time_folds
 from adl.home import plain_name
 from ec.errors import InputError
 from ec.readers import Source, as_written, describe

@@ -1,11 +1,12 @@
-"""Labelled events to learn from, and their division into blocks of time."""
+"""Labelled events to learn from."""
 
 import logging
-from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
+from adl.activities.counting import occurring
+from adl.activities.timeline import episode_slices
 from adl.home import plain_name, require_one_episode
 from ec.errors import InputError
 from ec.readers import Source, read_labels, read_log
@@ -14,32 +15,6 @@ logger = logging.getLogger(__name__)
 
 OTHER = "other"
 MOST_ACTIVITIES = 100
-
-
-def episode_slices(log: pd.DataFrame) -> list[slice]:
-    """The rows of each episode, which a read log keeps together."""
-    starts = [0]
-    if "episode" in log:
-        starts += (np.flatnonzero(np.diff(pd.factorize(log["episode"])[0])) + 1).tolist()
-    return [slice(start, stop) for start, stop in zip(starts, [*starts[1:], len(log)], strict=True)]
-
-
-def run_starts(log: pd.DataFrame, values: np.ndarray) -> np.ndarray:
-    """Which rows begin an episode, or differ in `values` from the row before."""
-    starts = np.ones(len(log), bool)
-    starts[1:] = values[1:] != values[:-1]
-    starts[[rows.start for rows in episode_slices(log) if rows.stop]] = True
-    return starts
-
-
-def step_columns(log: pd.DataFrame) -> list[str]:
-    return [name for name in ("episode", "time") if name in log]
-
-
-def seconds(times: pd.Series) -> np.ndarray:
-    """Seconds since the first of `times`. On integer time a tick is a second."""
-    elapsed = times - times.iloc[0]
-    return (elapsed if times.dtype.kind in "iu" else elapsed.dt.total_seconds()).to_numpy(float)
 
 
 def read_examples(
@@ -62,8 +37,8 @@ def read_examples(
     kept = _on_labelled_days(events, spans)
     if not kept.all():
         logger.info("Left out %s events on days that have no label.", f"{(~kept).sum():,}")
-    events = events[kept].reset_index(drop=True)
-    events["activity"] = events["activity"].cat.remove_unused_categories()
+        events = events[kept].reset_index(drop=True)
+    events["activity"] = occurring(events["activity"].array)
     if (count := len(events["activity"].cat.categories)) < 2:
         raise InputError(f"every event is {events['activity'].iloc[0]}", hint="label at least two activities")
     if count > MOST_ACTIVITIES:
@@ -77,13 +52,13 @@ def read_examples(
 def _one_spelling(names: pd.Series) -> pd.Series:
     """`Cook dinner` and `cook_dinner` are one activity, under its commonest spelling."""
     commonest = {plain_name(name): name for name in reversed(names.value_counts().index)} | {OTHER: OTHER}
-    return names.map(plain_name).map(commonest)
+    return names.map({name: commonest[plain_name(name)] for name in names.unique()})
 
 
 def activities_at(log: pd.DataFrame, spans: pd.DataFrame) -> pd.Categorical:
     """The activity of each event. A span includes both its ends; where spans overlap, the later start wins."""
     names = pd.Index(sorted({OTHER, *spans["activity"]}))
-    codes = np.full(len(log), names.get_loc(OTHER))
+    codes = np.full(len(log), names.get_loc(OTHER), np.int32)
     spans = spans.sort_values(["start", "end"], ascending=[True, False], kind="stable")
     for rows in episode_slices(log):
         own = spans
@@ -126,31 +101,6 @@ def _on_labelled_days(log: pd.DataFrame, spans: pd.DataFrame) -> np.ndarray:
         return times.dt.tz_localize(None).to_numpy().astype("datetime64[D]")
 
     day = days(log["time"])
-    begun = np.searchsorted(np.sort(days(spans["start"])), day, "right")
-    return begun > np.searchsorted(np.sort(days(spans["end"])), day)
-
-
-def elapsed(log: pd.DataFrame, between_episodes: float = 0) -> np.ndarray:
-    """Seconds since the first event, with the episodes laid end to end."""
-    total = np.zeros(len(log))
-    for rows in episode_slices(log):
-        total[rows] = seconds(log["time"].iloc[rows]) + (total[rows.start - 1] + between_episodes if rows.start else 0)
-    return total
-
-
-def time_blocks(log: pd.DataFrame, count: int) -> np.ndarray:
-    """For each event, which of `count` equal stretches of time it is in."""
-    time = elapsed(log)
-    return np.minimum(time * count // max(time[-1], 1e-9), count - 1).astype(int)
-
-
-def event_blocks(log: pd.DataFrame, count: int) -> np.ndarray:
-    """For each event, which of `count` stretches of time with equally many events it is in."""
-    return np.arange(len(log)) * count // len(log)
-
-
-def folds(log: pd.DataFrame, blocks: np.ndarray) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    """Each block of time in turn as the test, with the other blocks, as separate episodes, to train on."""
-    episode = pd.factorize(log["episode"])[0] if "episode" in log else 0
-    for block in np.flatnonzero(np.bincount(blocks)):
-        yield log.assign(episode=episode * 2 + (blocks > block))[blocks != block], log[blocks == block]
+    firsts = np.flatnonzero(np.r_[True, day[1:] != day[:-1]])
+    begun = np.searchsorted(np.sort(days(spans["start"])), day[firsts], "right")
+    return (begun > np.searchsorted(np.sort(days(spans["end"])), day[firsts])).repeat(np.diff(firsts, append=len(day)))

@@ -7,9 +7,17 @@ import numpy as np
 import pandas as pd
 
 import ec
-from adl.activities.beliefs import Knowledge, beliefs_at, known_activities, likeliest, with_constraints
-from adl.activities.counting import activity_clauses, disjunction, frequencies, pair_counts, successions, symbols
-from adl.activities.examples import episode_slices
+from adl.activities.beliefs import Knowledge, beliefs_at, known_activities, likeliest, soft_evidence, with_constraints
+from adl.activities.counting import (
+    activity_clauses,
+    disjunction,
+    frequencies,
+    occurring,
+    pair_counts,
+    successions,
+    symbols,
+)
+from adl.activities.timeline import episode_slices
 
 UNSEEN = 0.01  # added to every count, so that what training never saw is rare and not impossible
 HEADER = """\
@@ -38,7 +46,7 @@ class Weights(NamedTuple):
 
 
 def count_weights(examples: pd.DataFrame) -> Weights:
-    activity, event = examples["activity"].array.remove_unused_categories(), symbols(examples)
+    activity, event = occurring(examples["activity"].array), symbols(examples)
     emitted = pair_counts(activity.codes, event.codes, (len(activity.categories), len(event.categories)))
     followed = successions(examples, activity.codes, len(activity.categories))
     shares = (frequencies(counts + UNSEEN) for counts in (emitted.sum(1), followed, emitted))
@@ -57,8 +65,7 @@ def best_path(weights: Weights, log: pd.DataFrame) -> pd.DataFrame:
     steps = numbered_events(log)
     event = steps.pop("event").array.set_categories(weights.events).codes
     emissions = np.column_stack([weights.emissions, np.ones(len(weights.activities))]).take(event, 1)
-    columns = [f"activity={ec.quote(name)}" for name in weights.activities]
-    likelihoods = pd.concat([steps, pd.DataFrame(emissions.T, columns=columns, copy=False)], axis=1)
+    likelihoods = soft_evidence(steps, emissions, weights.activities)
     program = ec.parse(activity_clauses(weights.activities, weights.start, weights.transitions))
     compiled = ec.prepare(program, likelihoods=likelihoods, queries="activity", mode="best")
     return likeliest(beliefs_at(compiled, steps, weights.activities), weights.activities)
@@ -90,11 +97,8 @@ class Hmm:
 
     def predict(self, log: pd.DataFrame, sensors: pd.DataFrame, knowledge: Knowledge, mode: str) -> pd.DataFrame:
         """Each event's activity. On the best path, its probability is that of the activity given the whole log."""
-        decoded = self.decode(log, knowledge, mode)
-        if mode == "best":
-            beliefs, _ = self._beliefs(log, knowledge, "smooth")
-            decoded["probability"] = beliefs[np.arange(len(log)), decoded["activity"].cat.codes]
-        return decoded
+        beliefs, activities = self._beliefs(log, knowledge, "smooth" if mode == "best" else mode)
+        return likeliest(beliefs, activities, self._beliefs(log, knowledge, mode)[0] if mode == "best" else None)
 
     def _beliefs(self, log: pd.DataFrame, knowledge: Knowledge, mode: str) -> tuple[np.ndarray, list[str]]:
         program = with_constraints([], [ec.parse(self.text, self.origin), *knowledge])

@@ -12,12 +12,14 @@ from adl.activities.classifier import Classifier
 from adl.activities.context import Context, View
 from adl.activities.hmm import Hmm
 from ec.errors import InputError, Place
-from ec.files import replacing
+from ec.files import replacing, together
 from ec.syntax.program import read_source
 
 FORMAT = "eventcalc activity model"
-VERSION = 1
+VERSION = 2
+READABLE = (1, 2)  # version 1 has no linear model
 MANIFEST = "model.json"
+PARTS = ("activity", "boundary", "linear")  # of a classifier, each a file
 LEARN_AGAIN = "make it with `ec activities learn`"
 
 
@@ -39,13 +41,14 @@ class Model:
             manifest["emissions"] = recogniser.emissions
             manifest["sharpness"] = {name: view[1:] for name, view in recogniser.views.items()}
             for name, view in recogniser.views.items():
-                files[f"{name}_activity.txt"], files[f"{name}_boundary.txt"] = view.classifier.texts()
+                files |= {f"{name}_{part}.txt": getattr(view.classifier, part) for part in PARTS}
         manifest["checksums"] = {name: _checksum(text) for name, text in files.items()}
         if not overwrite:
             check_replaceable(folder)
-        for name, text in {**files, MANIFEST: json.dumps(manifest, indent=1)}.items():
-            with replacing(folder / name) as draft:
-                draft.write_text(text, "utf-8")
+        with together():
+            for name, text in {**files, MANIFEST: json.dumps(manifest, indent=1)}.items():
+                with replacing(folder / name) as draft:
+                    draft.write_text(text, "utf-8")
 
 
 def check_replaceable(folder: Path) -> None:
@@ -69,23 +72,24 @@ def load_model(folder: str | Path) -> Model:
     folder = Path(folder)
     manifest = _manifest(folder)
 
-    def trees(name: str) -> str:
+    def checked(name: str) -> str:
         text = read_source(folder / name).text
-        if _checksum(text) != manifest["checksums"][name]:  # LightGBM can crash on a damaged file
+        if _checksum(text) != manifest["checksums"][name]:
             raise InputError("this file is damaged, or is from another model", Place(str(folder / name)), LEARN_AGAIN)
         return text
+
+    def view(name: str) -> View:
+        texts = (checked(f"{name}_{part}.txt") for part in (PARTS if manifest["version"] > 1 else PARTS[:2]))
+        return View(Classifier(len(manifest["activities"]), *texts), *manifest["sharpness"][name])
 
     try:
         source = read_source(folder / {"hmm": "hmm.pl", "context": "dynamics.pl"}[manifest["method"]])
         recogniser: Context | Hmm = Hmm(source.text, source.name)
         if manifest["method"] == "context":
-            views = {
-                name: View(Classifier.of_texts(trees(f"{name}_activity.txt"), trees(f"{name}_boundary.txt")), *numbers)
-                for name in ("hindsight", "past")
-                for numbers in [manifest["sharpness"][name]]
-            }
-            fitted = (manifest["activities"], manifest["rooms"], manifest["emissions"], views)
-            recogniser = Context(source.text, *fitted, source.name)
+            fitted = manifest["activities"], manifest["rooms"], manifest["emissions"]
+            recogniser = Context(
+                source.text, *fitted, {name: view(name) for name in ("hindsight", "past")}, source.name
+            )
         return Model(recogniser, pd.DataFrame(manifest["home"]), manifest["heard"])
     except (KeyError, TypeError, ValueError):
         raise InputError("this file is damaged", Place(str(folder / MANIFEST)), LEARN_AGAIN) from None
@@ -101,8 +105,8 @@ def _manifest(folder: Path) -> dict[str, Any]:
         raise InputError("this file is damaged", Place(str(path), error.lineno), LEARN_AGAIN) from None
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise InputError("this is not an activity model", Place(str(path)), LEARN_AGAIN)
-    if manifest.get("version") != VERSION:
-        message = f"this model has format version {manifest.get('version')}, and this eventcalc reads {VERSION}"
+    if manifest.get("version") not in READABLE:
+        message = f"this model has format version {manifest.get('version')}, and this eventcalc reads up to {VERSION}"
         raise InputError(message, Place(str(path)), LEARN_AGAIN)
     return manifest
 

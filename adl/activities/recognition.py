@@ -9,13 +9,13 @@ import pandas as pd
 from adl.activities import rules
 from adl.activities.beliefs import Knowledge
 from adl.activities.context import Context
-from adl.activities.examples import OTHER, read_examples, run_starts, step_columns
+from adl.activities.examples import OTHER, read_examples
 from adl.activities.hmm import Hmm
 from adl.activities.model import Model, load_model
+from adl.activities.timeline import run_starts, step_columns
 from ec.errors import InputError
-from ec.readers import Source, as_written, describe, read_labels, read_log
+from ec.readers import Source, as_written, describe, read_log
 from ec.readers.sensors import declared_sensors
-from ec.syntax.terms import quote
 
 logger = logging.getLogger(__name__)
 
@@ -42,12 +42,18 @@ def fit(
     """A model of the examples, good for the given modes."""
     if method not in ("context", "hmm"):
         raise InputError(f"there is no method {method} to learn", hint="the methods are context and hmm")
-    examples = examples[examples["value"] != "unavailable"]
+    if (unavailable := examples["value"] == "unavailable").any():
+        examples = examples[~unavailable]
     if len(examples) < FEWEST_EVENTS:
         raise InputError(
             f"learning takes at least {FEWEST_EVENTS} events, and the part to learn from has {len(examples)}"
         )
-    recogniser = Context.fit(examples, sensors, modes) if method == "context" else Hmm.fit(examples)
+    if method == "hmm":
+        recogniser: Context | Hmm = Hmm.fit(examples)
+    else:
+        from adl.activities.training import fit_context  # LightGBM takes a second to import
+
+        recogniser = fit_context(examples, sensors, modes)
     return Model(recogniser, declared_sensors(sensors), sorted(examples["sensor"].unique()))
 
 
@@ -75,7 +81,7 @@ def label(
 
 def model_and_home(model: Model | str | Path | None, home: Source | None) -> tuple[Model | None, Source | None]:
     """The model, loaded if need be, and the sensors table, which by default is the one that it was learned with."""
-    model = load_model(model) if isinstance(model, str | Path) else model
+    model = model if model is None or isinstance(model, Model) else load_model(model)
     return model, model.home if model and home is None else home
 
 
@@ -83,7 +89,7 @@ def predict(
     log: pd.DataFrame, model: Model | None, sensors: pd.DataFrame, knowledge: Knowledge, mode: str | None
 ) -> pd.DataFrame:
     """`activity` and `probability` for each row of a read log."""
-    mode = _checked(mode or (model.recogniser.default_mode if model else "smooth"))
+    mode = chosen_mode(mode, model)
     if log.empty:
         return pd.DataFrame({"activity": pd.Categorical([]), "probability": np.zeros(0)})
     if model is None:
@@ -109,47 +115,7 @@ def carried_over(found: pd.DataFrame, log: pd.DataFrame, used: np.ndarray) -> pd
     return spread
 
 
-def recognise(
-    log: Source,
-    model: Model | str | Path | None = None,
-    *,
-    home: Source | None = None,
-    knowledge: Knowledge = (),
-    mode: str | None = None,
-    tz: str | None = None,
-) -> pd.DataFrame:
-    """Activities as intervals, `[episode,] start, end, activity, probability`, with no rows for `other`.
-
-    A model's interval runs from its first event to its last, as a label does, and has their mean probability.
-    """
-    if model is None:
-        events = read_log(log, home=home, tz=tz)
-        rows = as_written(
-            rules.stretches(events, describe(events, home), knowledge, _checked(mode or "smooth")), events
-        )
-    else:
-        rows = label(log, model, home=home, knowledge=knowledge, mode=mode, tz=tz)
-        rows = rows.assign(start=rows["time"], end=rows["time"])
-    run = np.cumsum(run_starts(rows, rows["activity"].cat.codes.to_numpy()))
-    summary = {"episode": "first", "start": "first", "end": "last", "activity": "first", "probability": "mean"}
-    intervals = rows.groupby(run).agg({name: how for name, how in summary.items() if name in rows})
-    return intervals[intervals["activity"] != OTHER].astype({"activity": "str"}).reset_index(drop=True)
-
-
-def as_events(intervals: Source) -> pd.DataFrame:
-    """Intervals or labels as certain events, `begins(A)` and `ends(A)`, which knowledge/activity_events.pl reads."""
-    spans = intervals if isinstance(intervals, pd.DataFrame) else read_labels(intervals)
-    names = spans["activity"].astype("str").map(quote).astype("str")
-    episode = spans[["episode"] if "episode" in spans else []]
-    edges = [
-        episode.assign(time=spans[column], event=f"{verb}(" + names + ")")
-        for column, verb in (("start", "begins"), ("end", "ends"))
-    ]
-    events = pd.concat(edges).sort_index(kind="stable").astype({"event": "category"})
-    return events.sort_values(step_columns(events), kind="stable", ignore_index=True)
-
-
-def _checked(mode: str) -> str:
-    if mode not in MODES:
+def chosen_mode(mode: str | None, model: Model | None) -> str:
+    if mode and mode not in MODES:
         raise InputError(f"there is no mode {mode}", hint=f"the modes are {', '.join(MODES)}")
-    return mode
+    return mode or (model.recogniser.default_mode if model else "smooth")

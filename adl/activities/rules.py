@@ -5,7 +5,8 @@ import pandas as pd
 
 import ec
 from adl.activities.beliefs import Knowledge, likeliest, with_constraints
-from adl.activities.examples import OTHER, run_starts, step_columns
+from adl.activities.examples import OTHER
+from adl.activities.timeline import run_starts, step_columns
 from ec.errors import InputError
 from ec.readers import sensor_events
 
@@ -57,4 +58,4 @@ def _events(log: pd.DataFrame) -> pd.DataFrame:
 
 def _likeliest(beliefs: pd.DataFrame) -> pd.DataFrame:
     named = beliefs.drop(columns=OTHER, errors="ignore")
-    return likeliest(np.column_stack([1 - named.to_numpy(float).sum(1), named.to_numpy(float)]), [OTHER, *named])
+    return likeliest(np.vstack([1 - named.to_numpy(float).sum(1), named.to_numpy(float).T]), [OTHER, *named])

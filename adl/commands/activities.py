@@ -100,7 +100,7 @@ def events(table_format: str | None, out: Path | None, extra_knowledge: tuple[Pa
     show_default=True,
     help="Which table to give.",
 )
-@click.option("--plot", type=options.FILE, metavar="FILE.png", help="Draw the confusion and the calibration.")
+@click.option("--plot", type=options.PICTURE, metavar="FILE.png", help="Draw the confusion and the calibration.")
 @options.home
 @mode_option
 @options.extra_knowledge
@@ -123,9 +123,9 @@ def evaluate(
     if settings["model"] and (methods or settings["folds"]):
         raise click.UsageError("--model is scored as it is: leave out --method and --folds")
     evaluation = adl.activities.evaluate(methods=methods or "context", knowledge=extra_knowledge, **settings)
-    write_table(getattr(evaluation, show), table_format, out)
     if plot:
         from adl.activities.plots import evaluation_chart
         from ec.plots import save
 
         save(evaluation_chart(evaluation), plot)
+    write_table(getattr(evaluation, show), table_format, out)

@@ -54,7 +54,7 @@ def rank(table_format: str | None, out: Path | None, **settings: Any) -> None:
     show_default=True,
     help="Which table to give.",
 )
-@click.option("--plot", type=options.FILE, metavar="FILE.png", help="Draw accuracy against the number removed.")
+@click.option("--plot", type=options.PICTURE, metavar="FILE.png", help="Draw accuracy against the number removed.")
 @options.extra_knowledge
 @options.tz
 @options.table_format
@@ -77,12 +77,12 @@ def select(
 
     result = selection.select(checks=checks or None, knowledge=extra_knowledge, **settings)
     click.echo(result.story(), err=True)
-    write_table(getattr(result, show), table_format, out)
     if plot:
         from adl.selection.plots import selection_chart
         from ec.plots import save
 
         save(selection_chart(result), plot)
+    write_table(getattr(result, show), table_format, out)
 
 
 @sensors.command()
@@ -100,10 +100,12 @@ def advise(
     """Say what each sensor is worth where it is. This needs no labels."""
     from adl import selection
     from ec.cli.output import write_table, write_text
+    from ec.files import together
 
     advice = selection.advise(measure=tree is not None, knowledge=extra_knowledge, **settings)
-    if tree:
-        learned = selection.learn_tree(advice)
-        write_text(learned.text, tree)
-        click.echo(f"Wrote the tree to {tree}. Its cross-validated accuracy is {learned.accuracy:.2f}.", err=True)
-    write_table(advice, table_format, out)
+    with together():
+        if tree:
+            learned = selection.learn_tree(advice)
+            write_text(learned.text, tree)
+            click.echo(f"The tree in {tree} has a cross-validated accuracy of {learned.accuracy:.2f}.", err=True)
+        write_table(advice, table_format, out)

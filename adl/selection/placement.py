@@ -8,7 +8,8 @@ import pandas as pd
 
 import ec
 from adl.activities.beliefs import Knowledge
-from adl.activities.examples import elapsed, read_examples
+from adl.activities.examples import read_examples
+from adl.activities.timeline import elapsed
 from adl.selection.clustering import merge_order, neighbours
 from adl.selection.information import ranking, sensor_codes
 from ec.errors import InputError

@@ -11,6 +11,7 @@ import pandas as pd
 
 from adl.activities.baselines import has_crf
 from adl.activities.examples import read_examples
+from adl.activities.timeline import spread_stretches
 from adl.selection.clustering import groups_after, merge_order, neighbours, replaceable
 from adl.selection.costs import Coverage
 from adl.selection.information import ranking
@@ -24,6 +25,7 @@ logger = logging.getLogger(__name__)
 SMALL_SEARCH = 1_000_000  # events times levels; up to here every level is tried
 STRIDES = 8  # that a larger search takes on its first pass
 CLEAR_FALL = 0.02  # a smaller dip in the score may be noise, and the search looks beyond it
+STRETCHES, STRETCH_EVENTS = 100, 2500  # a longer log is scored on evenly spread stretches
 MOST_SENSORS = 500
 CHECKS = ("hmm", "naive-bayes", "crf")
 
@@ -96,7 +98,7 @@ def select(
         raise InputError(f"there are {len(sensors):,} sensors, and the limit is {MOST_SENSORS}")
     if strangers := sorted(set(keep) - set(sensors["sensor"])):
         raise InputError(f"there is no sensor {strangers[0]} to keep", hint="`ec sensors rank` lists them")
-    trials = Trials(examples, as_paper=method == "paper")
+    trials = Trials(spread_stretches(examples, STRETCHES, STRETCH_EVENTS), as_paper=method == "paper")
     if np.isnan(trials.score(Reduction()).accuracy):
         raise InputError(f"{len(examples)} labelled events are too few to compare sets of sensors")
 
@@ -124,12 +126,11 @@ def select(
 
     table = reduction.table(declared_sensors(sensors))
     fewer = read_sensors(table)
-    as_logged = Trials(examples, as_paper=False).reduced(reduction)
     return Selection(
         _advice(table, ranked, kept, coverage),
         pd.concat(curves, ignore_index=True)[["step", "count", "sensors", *Score._fields, "chosen"]],
         _check(trials, reduction, sensors, fewer, checks),
-        coverage.costs(Coverage(as_logged, fewer, knowledge)),
+        coverage.costs(Coverage(reduction.applied(examples), fewer, knowledge)),
     )
 
 

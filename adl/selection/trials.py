@@ -7,21 +7,31 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from adl.activities.baselines import crf
 from adl.activities.counting import pair_counts
 from adl.activities.evaluation import train_and_predict
-from adl.activities.examples import event_blocks, folds
 from adl.activities.hmm import best_path, count_weights
 from adl.activities.recognition import FEWEST_EVENTS, carried_over
+from adl.activities.timeline import event_blocks, folds
 from ec.readers.cells import mapped
 from ec.readers.sensors import UNKNOWN, Wiring
 
 FOLDS = 3
+CRF_EVENTS = 8000  # that the CRF learns from in each fold, as it is by far the slowest
 
 
 @dataclass(frozen=True)
 class Reduction:
     removed: Collection[str] = ()
     groups: Mapping[str, str] = field(default_factory=dict)  # the new name of each merged sensor
+
+    def applied(self, log: pd.DataFrame, only_rename: bool = False) -> pd.DataFrame:
+        """The log as fewer sensors would have written it, under its old row numbers."""
+        log = log[~log["sensor"].isin(self.removed)]
+        if only_rename:
+            return log.assign(sensor=mapped(log["sensor"].array, lambda name: self.groups.get(name, name)))
+        log, absorbed = Wiring(groups=dict(self.groups)).merged(log)
+        return log[~absorbed] if absorbed.any() else log
 
     def table(self, declared: pd.DataFrame) -> pd.DataFrame:
         """A sensors table with this reduction added to any that it already has."""
@@ -53,14 +63,6 @@ class Trials:
     as_paper: bool
     _scores: dict[tuple[object, ...], Score] = field(default_factory=dict)
 
-    def reduced(self, reduction: Reduction) -> pd.DataFrame:
-        """The examples as fewer sensors would have logged them, under their old row numbers."""
-        log = self.examples[~self.examples["sensor"].isin(reduction.removed)]
-        if self.as_paper:
-            return log.assign(sensor=mapped(log["sensor"].array, lambda name: reduction.groups.get(name, name)))
-        log, absorbed = Wiring(groups=dict(reduction.groups)).merged(log)
-        return log[~absorbed]
-
     def score(self, reduction: Reduction, method: str = "hmm", sensors: pd.DataFrame | None = None) -> Score:
         """Not a number, if too few events are left to learn from. Only the `context` method needs `sensors`."""
         key = (method, frozenset(reduction.removed), frozenset(reduction.groups.items()))
@@ -69,7 +71,7 @@ class Trials:
         return self._scores[key]
 
     def _score(self, reduction: Reduction, method: str, sensors: pd.DataFrame | None) -> Score:
-        log = self.reduced(reduction)
+        log = reduction.applied(self.examples, self.as_paper)
         blocks = event_blocks(self.examples, FOLDS)[log.index]
         if len(log) - np.bincount(blocks, minlength=FOLDS).max() < FEWEST_EVENTS:
             return Score(np.nan, np.nan)
@@ -77,6 +79,8 @@ class Trials:
         for train, test in folds(log, blocks):
             if method == "hmm":
                 answer = best_path(count_weights(train), test)
+            elif method == "crf":
+                answer = crf(train, test, CRF_EVENTS)
             else:
                 answer = train_and_predict(method, train, test, sensors, (), None)
             found.append(answer.assign(activity=pd.Categorical(answer["activity"]).set_categories(names)))

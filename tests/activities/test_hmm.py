@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from adl.activities import label, learn
 from adl.activities.counting import frequencies, symbols
-from adl.activities.examples import event_blocks, folds, read_examples
+from adl.activities.examples import read_examples
 from adl.activities.hmm import Hmm, best_path, count_weights
+from adl.activities.timeline import event_blocks, folds
 
 
 def peer_of(weights):

@@ -9,7 +9,7 @@ import ec
 from adl.activities import as_events, evaluate, label, learn, load_model, recognise
 from adl.activities.evaluation import Evaluation
 from adl.activities.examples import activities_at, read_examples
-from adl.activities.features import context_features
+from adl.activities.features import feature_blocks
 from ec.readers import read_log
 
 
@@ -29,10 +29,22 @@ def test_days_without_labels_are_not_learned_as_other(routine):
     assert set(examples["time"].dt.day) == {5, 9}
 
 
+def features(log, house, hindsight):
+    return np.hstack(list(feature_blocks(log, house.sensors.set_index("sensor")["room"].to_dict(), hindsight)))
+
+
 def test_features_of_the_past_ignore_the_future(house):
-    log, rooms = read_log(house.events), house.sensors.set_index("sensor")["room"].to_dict()
-    assert (context_features(log, rooms, False)[:700] == context_features(log[:700], rooms, False)).all()
-    assert (context_features(log, rooms, True)[:700] != context_features(log[:700], rooms, True)).any()
+    log = read_log(house.events)
+    assert (features(log, house, False)[:, :700] == features(log[:700], house, False)).all()
+    assert (features(log, house, True)[:, :700] != features(log[:700], house, True)).any()
+
+
+@pytest.mark.parametrize("hindsight", [False, True])
+def test_features_do_not_depend_on_where_blocks_end(house, hindsight, monkeypatch):
+    log = read_log(house.events)[:3000]
+    whole = features(log, house, hindsight)
+    monkeypatch.setattr("adl.activities.features.BLOCK", 77)
+    assert (features(log, house, hindsight) == whole).all()
 
 
 def test_it_beats_the_hmm_on_unseen_days_and_is_calibrated(house):
@@ -150,8 +162,8 @@ def test_damaged_and_newer_models_are_refused(routine_model, tmp_path):
     with pytest.raises(ec.InputError, match=r"past_activity\.txt: error: this file is damaged"):
         load_model(tmp_path)
     manifest = json.loads((tmp_path / "model.json").read_text())
-    (tmp_path / "model.json").write_text(json.dumps(manifest | {"version": 2}))
-    with pytest.raises(ec.InputError, match="format version 2"):
+    (tmp_path / "model.json").write_text(json.dumps(manifest | {"version": 3}))
+    with pytest.raises(ec.InputError, match="format version 3"):
         load_model(tmp_path)
 
 

@@ -59,9 +59,7 @@ def test_the_table_gives_the_log_that_was_scored(routine):
     assert selection.sensors.set_index("sensor")["merge_into"].dropna().to_dict() == dict.fromkeys(
         ["stove", "twin"], "stove_group"
     )
-    scored = Trials(read_examples(log, labels), False).reduced(
-        Reduction((), dict.fromkeys(["stove", "twin"], "stove_group"))
-    )
+    scored = Reduction((), dict.fromkeys(["stove", "twin"], "stove_group")).applied(read_examples(log, labels))
     columns = ["time", "sensor", "value"]
     assert read_log(log, home=selection.sensors)[columns].to_numpy().tolist() == scored[columns].to_numpy().tolist()
     again = select(log, labels, home=selection.sensors, keep=["stove_group"], tolerance=1, checks=())

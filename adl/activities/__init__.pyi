@@ -1,0 +1,9 @@
+from .evaluation import Evaluation as Evaluation
+from .evaluation import evaluate as evaluate
+from .intervals import as_events as as_events
+from .intervals import intervals_of as intervals_of
+from .intervals import recognise as recognise
+from .model import Model as Model
+from .model import load_model as load_model
+from .recognition import label as label
+from .recognition import learn as learn

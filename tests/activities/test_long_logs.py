@@ -1,0 +1,80 @@
+"""What makes a long log quick must not change its answers."""
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+
+import ec
+from adl.activities import context, label, windows
+from adl.activities.timeline import spread_stretches
+from adl.activities.trees import Trees
+from adl.selection import search, select
+
+
+@pytest.mark.parametrize("classes", [1, 4])
+def test_our_run_of_the_trees_is_lightgbms(classes):
+    random = np.random.default_rng(0)
+    features = random.integers(256, size=(12, 900)).astype(np.uint8)
+    truth = (features[0] // 64 + (features[5] > 200)) % max(classes, 2)
+    settings = {"objective": "multiclass" if classes > 1 else "binary", "num_class": classes, "verbose": -1}
+    booster = lightgbm.train(settings | {"min_data_in_leaf": 2}, lightgbm.Dataset(features.T * 1.0, truth), 8)
+    scores = Trees.parse(booster.model_to_string(), classes).add_to(np.zeros((classes, 900)), features)
+    assert (scores.T.ravel() == booster.predict(features.T, raw_score=True).ravel()).all()
+
+
+@pytest.fixture
+def window_runs(monkeypatch):
+    """Make windows short, and list what each run in windows gave."""
+    runs = []
+    monkeypatch.setattr(context, "WINDOW_CELLS", 1000)
+    monkeypatch.setattr(windows, "MARGIN", 150)
+    monkeypatch.setattr("adl.activities.features.BLOCK", 90)
+    monkeypatch.setattr(context, "in_windows", lambda *given: runs.append(windows.in_windows(*given)) or runs[-1])
+    return runs
+
+
+@pytest.mark.parametrize("mode", ["smooth", "filter", "best"])
+def test_windows_give_the_answers_of_one_run(routine, routine_model, mode, request):
+    rule = [ec.parse("impossible(cook, T) :- timeOfDay(17:00, 19:00, T).")]
+    whole = label(routine[0], routine_model, mode=mode, knowledge=rule)
+    runs = request.getfixturevalue("window_runs")
+    pd.testing.assert_frame_equal(label(routine[0], routine_model, mode=mode, knowledge=rule), whole, atol=1e-9)
+    assert len(runs[0]) == len(whole)
+
+
+def test_windows_that_disagree_give_way_to_one_run(routine, routine_model, request, monkeypatch):
+    deaf = [ec.parse("classifier_weight(0.001). emission_weight(0). unseen_change(0).")]
+    whole = label(routine[0], routine_model, knowledge=deaf)
+    runs = request.getfixturevalue("window_runs")
+    monkeypatch.setattr(windows, "MARGIN", windows.SEAM)
+    pd.testing.assert_frame_equal(label(routine[0], routine_model, knowledge=deaf), whole)
+    assert runs == [None]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "initiatedAt(away, T) :- happensAt(on(hall), T).",
+        "0.5::fasting. impossible(cook, _) :- fasting.",
+        "evidence(holdsAt(activity=cook, '2024-03-05 08:00'), true).",
+        "happensAt(change, '2024-03-05 08:00').",
+        "impossible(cook, T) :- heldFor(activity=sleep, 3 days, T).",
+    ],
+)
+def test_knowledge_that_reaches_far_is_not_run_in_windows(routine_model, text):
+    assert windows.remembers_only_activity(routine_model.recogniser.program())
+    assert not windows.remembers_only_activity(routine_model.recogniser.program([ec.parse(text)]))
+
+
+def test_stretches_are_spread_over_the_log_and_keep_episodes_apart():
+    part = spread_stretches(pd.DataFrame({"time": range(20), "episode": [0] * 9 + [1] * 11}), 3, 3)
+    assert part.groupby("episode")["time"].agg(list).tolist() == [[0, 1, 2], [8], [9, 10], [17, 18, 19]]
+
+
+def test_a_long_log_is_scored_on_stretches_and_ranked_whole(routine, monkeypatch):
+    log, labels, home = routine
+    whole = select(log, labels, home=home, checks=()).sensors
+    monkeypatch.setattr(search, "STRETCHES", 6)
+    monkeypatch.setattr(search, "STRETCH_EVENTS", 80)
+    pd.testing.assert_frame_equal(select(log, labels, home=home, checks=()).sensors, whole)
