@@ -1,6 +1,7 @@
-"""Expectation maximisation, and how firmly the data fix what it finds."""
+"""Climbing to the likeliest weights, and how firmly the data fix them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,15 @@ from ec.learning.expectation import Expected
 from ec.learning.weights import Weights
 
 TOLERANCE = 1e-10  # change of any share in a step, at which EM has settled
+EM_STEPS = 4  # before the quasi-Newton method takes over; they choose the hill, and settle what is fully observed
+ROUNDING = 1e-15  # of a score, as a part of its size
 NEVER = 1e-5  # a head that is expected to have been drawn fewer times than this gets the weight 0
 FLAT = 1e-5  # a direction is left open if the data hold less than this part of what seeing every draw would tell
 MOST_JUDGED = 200  # judging the estimates takes an E step for each
+
+
+class _Stop(Exception):
+    """The climb ends here."""
 
 
 class Judgement(NamedTuple):
@@ -37,43 +44,62 @@ class Maximiser:
         self.expect, self.weights, self.free, self.prior = expect, weights, free, prior * free
         self.steps = 0
 
-    def step(self, shares: np.ndarray) -> tuple[np.ndarray, float]:
-        """One iteration: the next shares, and the score of these."""
+    def _counted(self, shares: np.ndarray) -> tuple[np.ndarray, float]:
+        """One iteration's pass over the evidence: the counts with the prior's, and the score."""
         self.steps += 1
         counts, log_likelihood = self.expect(shares)
-        counts = counts + self.prior
-        total, believed = self.weights.sums(counts), self.prior > 0
-        score = log_likelihood + self.prior[believed] @ np.log(shares[believed])
-        return np.divide(counts, total, out=shares.copy(), where=self.free & (total > 0)), float(score)
+        believed = self.prior > 0
+        return counts + self.prior, float(log_likelihood + self.prior[believed] @ np.log(shares[believed]))
+
+    def step(self, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """One step of expectation maximisation: the next shares, and how often the clause of each is drawn."""
+        counts, _ = self._counted(shares)
+        total = self.weights.sums(counts)
+        return np.divide(counts, total, out=shares.copy(), where=self.free & (total > 0)), total
 
     def climb(self, shares: np.ndarray, most_steps: int) -> tuple[np.ndarray, bool]:
-        """Iterate, and say whether the shares settled.
+        """Iterate, and say whether the shares settled."""
+        for _ in range(EM_STEPS):
+            if self.steps >= most_steps:
+                return shares, False
+            before, (shares, draws) = shares, self.step(shares)
+            if np.abs(shares - before).max() < TOLERANCE:
+                return shares, True
+        return self._quasi_newton(shares, draws, most_steps)
 
-        After each two steps it leaps along their path (SQUAREM), and keeps the leap unless that lowers the score.
+    def _quasi_newton(self, start: np.ndarray, draws: np.ndarray, most_steps: int) -> tuple[np.ndarray, bool]:
+        """L-BFGS, which crosses in a few steps the plains on which EM crawls. The counts give its exact slopes.
+
+        It moves the square roots of the shares, so that a share of 0 is a summit like any other. They are scaled so
+        that each would have the standard error 1 if every draw were seen.
         """
-        reach, last_score = 4.0, -np.inf
-        while self.steps < most_steps:
-            first, score = self.step(shares)
-            change = np.abs(first - shares).max()
-            if change < TOLERANCE or (change < 1e-7 and score - last_score < 1e-10):
-                return first, True
-            if self.steps + 2 > most_steps:
-                shares = first
-                continue
-            last_score = score
-            second, score = self.step(first)
-            move, bend = first - shares, second - 2 * first + shares
-            length = float(np.clip(np.sqrt(move @ move / (bend @ bend + 1e-300)), 1, reach))
-            leap = np.maximum(shares + 2 * length * move + length**2 * bend, np.minimum(second, 1e-9) + second / 20)
-            landed, landed_score = self.step(self.weights.normalised(leap))
-            if landed_score >= score - 1e-13 * abs(score):
-                shares, reach = landed, reach * (4 if length == reach else 1)
-            else:
-                shares, reach = second, max(length / 4, 2)
-        return shares, False
+        from scipy.optimize import minimize  # slow to import
+
+        weights, moving = self.weights, self.free & (draws > 0)
+        best, best_score, settled = start, -np.inf, True
+
+        def downhill(roots: np.ndarray) -> tuple[float, np.ndarray]:
+            nonlocal best, best_score, settled
+            if not (settled := self.steps < most_steps):
+                raise _Stop
+            squares = np.where(moving & (start > 0), np.maximum(roots**2, 1e-100), start)
+            shares = weights.normalised(squares)
+            counts, score = self._counted(shares)
+            rounding, gain = ROUNDING * (abs(score) + 100), score - best_score
+            if gain > -rounding:
+                best, best_score = shares, score
+            if abs(gain) < rounding:
+                raise _Stop
+            excess = (counts - weights.sums(counts) * shares) * moving
+            return -score, np.divide(-2 * roots * excess, squares, out=np.zeros_like(roots), where=squares > 0)
+
+        with suppress(_Stop):
+            options = {"maxfun": np.inf, "maxiter": np.inf, "maxcor": 30, "ftol": 0, "gtol": 1e-9}
+            minimize(downhill, 2 * np.sqrt(start * draws), jac=True, method="L-BFGS-B", options=options)
+        return best, settled
 
     def without_dust(self, shares: np.ndarray) -> np.ndarray:
-        """EM only ever nears 0. This goes there, at a cost in log-likelihood of at most NEVER for each share."""
+        """Climbing only ever nears 0. This goes there, at a cost in log-likelihood of at most NEVER for each share."""
         counts = self.expect(shares).counts + self.prior
         dust = self.free & (counts < NEVER) & (shares < NEVER) & (self.prior == 0)
         return self.weights.normalised(np.where(dust, 0, shares))

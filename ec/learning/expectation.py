@@ -12,6 +12,7 @@ from ec.compiler.step import Choice
 from ec.learning.weights import Key, Weights
 from ec.problem import Problem
 from ec.runtime.execution import Execution
+from ec.runtime.feed import Feed
 from ec.runtime.passes import Passes
 
 
@@ -32,8 +33,9 @@ class Expectation:
     def __call__(self, shares: np.ndarray) -> Expected:
         counts, log_likelihood = np.zeros(len(shares)), self.log_scale
         for part in self.parts:
-            if part.learned or np.isnan(part.log_likelihood):
-                with self.execution.passes(part.layout) as passes:
+            if part.learned or part.feed is None:
+                with self.execution.passes(part.layout, part.feed) as passes:
+                    part.feed = passes.feed
                     part.count(passes, shares, counts)
             log_likelihood += part.log_likelihood
         return Expected(counts, float(log_likelihood))
@@ -42,6 +44,7 @@ class Expectation:
 class _Part:
     def __init__(self, layout: Layout, weights: Weights) -> None:
         self.layout, self.log_likelihood = layout, np.nan
+        self.feed: Feed | None = None  # kept from the first call
         self.learned = {
             number: weights.groups[Key.of(layer.clause)]
             for number, layer in enumerate(layout.layers)

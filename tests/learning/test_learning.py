@@ -217,3 +217,16 @@ def test_refusals(text, seen, message):
 def test_inputs_alone_teach_nothing():
     with pytest.raises(ec.InputError, match="no observations"):
         learn("t(_)::happensAt(a, T).", pd.DataFrame({"time": [0], "event": "a"}))
+
+
+def test_a_plain_is_crossed_to_the_summit_behind_it():
+    """Only never falling asleep explains all the evidence. Always waking at once does nearly as well, and is nearer."""
+    program = ec.parse("""
+        t(0.7)::initiatedAt(asleep, T) :- happensAt(lies, T).
+        t(0.6)::terminatedAt(asleep, T) :- happensAt(stirs, T).
+        0.1::cooks(T) :- holdsAt(asleep, T).  cooks(T) :- not holdsAt(asleep, T).
+        evidence(cooks(T)) :- happensAt(stove, T).""")
+    events = ["lies"] * 12 + ["stove"] + (["lies", "stirs"] * 200 + ["stirs", "stove"]) * 5
+    table = ec.learn(program, pd.DataFrame({"time": range(len(events)), "event": events}))
+    assert table.attrs["log_likelihood"] == pytest.approx(0, abs=1e-9)
+    assert (table.weight[0], table.attrs["iterations"] < 60) == (0, True)
