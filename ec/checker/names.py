@@ -16,6 +16,7 @@ from ec.syntax.terms import Term, Var, indicator, leaves, matches, quote, show
 
 ALIKE = 0.75  # of two names' letters, for one to be offered in place of the other
 MOST_COMPARED = 2_000
+MOST_LISTED = 4  # events in a hint
 MOST_COMPARISONS = 20_000  # in one program; after that, findings come without a guess at what was meant
 _EFFECT = {
     "needed": ", so this rule can never fire",
@@ -83,7 +84,10 @@ class Names:
         for _, role, clause in mentions:
             self.settled.update([name_of(near), *symbols(meant)] if meant else symbols(term))
             code, message, hint = self._lack(subject)
-            hint = f"did you mean {_shown(meant)}?" if meant else hint
+            if matches(term, "=", 2) and term[2] == "false" and meant == ("=", term[1], "true"):
+                hint = f"a fluent is never false, it just does not hold: write not holdsAt({_shown(term[1])}, T)"
+            elif meant:
+                hint = f"did you mean {_shown(meant)}?"
             yield warning(code, message + _EFFECT.get(role, ""), clause, hint, near or _thing(subject))
 
     def _matters(self, mention: Mention, has_lookalike: bool) -> bool:
@@ -100,10 +104,23 @@ class Names:
         if kind == "goal":
             return "never-fires", f"no clause matches {_shown(term)}", "add the fact, or correct its arguments"
         if kind == "event":
-            hint = "check its spelling against the stream; if this recording just lacks it, add % check: ok"
+            hint = self._events_of(term) or "check its spelling against the stream"
+            hint += "; if this recording just lacks it, add % check: ok"
             return "unknown-event", f"neither the stream nor a rule has the event {_shown(term)}", hint
         stream = "" if self.catalogue.has_stream else ", or pass the events if it is an input fluent"
-        return "unknown-fluent", f"nothing makes {_shown(term)} hold", f"give it an initiatedAt rule{stream}"
+        hint = f"give it an initiatedAt rule{stream}"
+        if type(fluent := _thing(subject)) is str and (events := self._events_of(("", fluent))):
+            hint = f"a sensor gives events, not a fluent: {events}; begin and end a fluent with those"
+        return "unknown-fluent", f"nothing makes {_shown(term)} hold", hint
+
+    def _events_of(self, event: Term) -> str:
+        """The stream's events about the same sensor or thing as this one, if it has any."""
+        if (name := _about(event)) is None:
+            return ""
+        same = sorted(
+            _shown(term) for kind, term in self.catalogue.recorded if kind == "event" and _about(term) == name
+        )
+        return f"the stream has {', '.join(same[:MOST_LISTED])}" if same else ""
 
     def _nearest(self, subject: Subject) -> tuple[Term, Term, bool]:
         """The part of a subject that may be misspelt, what is supplied instead, and whether it is plainly a slip."""
@@ -232,6 +249,11 @@ def _thing(subject: Subject) -> Term:
     """The event, the goal, or the fluent without its value."""
     kind, term = subject
     return term[1] if kind == "fluent" and matches(term, "=", 2) else term
+
+
+def _about(event: Term) -> str | None:
+    """The name that an event has first in its brackets, in small letters."""
+    return event[1].lower() if type(event) is tuple and type(event[1]) is str else None
 
 
 def _shown(term: Term) -> str:

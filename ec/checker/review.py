@@ -15,6 +15,7 @@ from ec.checker.cycles import negative_cycles
 from ec.checker.expectations import read_expectations, unmet
 from ec.checker.findings import Finding, as_table, refused, to_report
 from ec.checker.firing import circular_needs, contradictions, negated_fluents
+from ec.checker.instants import only_at_instants
 from ec.checker.names import Names
 from ec.checker.observations import empty_observations
 from ec.checker.rivals import rival_values
@@ -143,6 +144,8 @@ def _read(knowledge: Knowledge, events: Events, given: dict[str, Any]) -> tuple[
     ]
     if problem and not unreadable:
         checks += [empty_observations(catalogue, problem.stream), _early_until(problem, given.get("until"))]
+    if problem and problem.stream.timeline.calendar.wall_clock:
+        checks.append(only_at_instants(catalogue))
     if problem or events is None:
         checks.append(Names(catalogue, lost, ", ".join(files[:3]) or "events").findings())
         checks.append(circular_needs(catalogue, lost))

@@ -234,3 +234,31 @@ def test_expectations_on_a_log_with_stamps(tutorial):
     findings = ec.check(["night.pl", tests], "night.csv")
     assert findings.empty
     assert findings.attrs["expectations"] == 1
+
+
+LOG = pd.DataFrame(
+    [("2025-03-03 08:00", "Door", "open"), ("2025-03-03 08:01", "Door", "closed"), ("2025-03-03 09:00", "stove", "15")],
+    columns=["time", "sensor", "value"],
+)
+AJAR = "initiatedAt(ajar, T) :- happensAt(on('Door'), T).\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "hint"),
+    [
+        (rule("happensAt(open(door), T)"), "unknown-event", "the stream has off('Door'), on('Door');"),
+        (rule("happensAt(on(stove), T)"), "unknown-event", "the stream has reading(stove,_);"),
+        (AJAR + "holdsAt(shut, T) :- holdsAt(ajar=false, T).", "unknown-fluent", "write not holdsAt(ajar, T)"),
+        ("holdsAt(cold, T) :- holdsAt('Door'=open, T).", "unknown-fluent", "a sensor gives events, not a fluent"),
+        (AJAR + "0.8::holdsAt(cold, T) :- heldFor(ajar, 30 min, T).", "instants", "keep the chance in a fluent"),
+        (AJAR + "holdsAt(cold, T) :- holdsAt(ajar, T), not happensAt(off('Door'), T).", "instants", "keep the event"),
+    ],
+)
+def test_a_newcomers_mistakes_on_a_sensor_log(text, code, hint):
+    [finding] = check(text, LOG).itertuples()
+    assert (finding.code, hint in finding.hint) == (code, True)
+
+
+def test_a_fluent_with_a_chance_may_serve_other_rules_or_have_an_event():
+    assert check(AJAR + "0.8::holdsAt(cold, T) :- holdsAt(ajar, T). query(holdsAt(ajar, T)).", LOG).empty
+    assert check(AJAR + "0.8::holdsAt(bang, T) :- holdsAt(ajar, T), happensAt(off('Door'), T).", LOG).empty
