@@ -9,6 +9,8 @@ import pandas as pd
 
 import ec
 from ec.readers import Source, sensor_facts
+from ec.syntax.program import Knowledge as Given
+from ec.syntax.program import parts_of
 from ec.syntax.terms import is_number, list_items
 
 STAGES = ("scale", "posture", "wearable", "ambient", "company", "day", "trend")
@@ -34,8 +36,8 @@ class Item(NamedTuple):
 class Knowledge:
     """The bundled Barthel files, with the user's files added or put in their place."""
 
-    def __init__(self, extra: Sequence[str | Path] = ()) -> None:
-        self.extra = [Path(file) for file in ([extra] if isinstance(extra, str | Path) else extra)]
+    def __init__(self, extra: Given = ()) -> None:
+        self.extra = [part if isinstance(part, ec.Program) else Path(part) for part in parts_of(extra)]
         self._programs: dict[str, ec.Program] = {}
 
     def stage(self, name: str) -> ec.Program:

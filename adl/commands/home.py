@@ -66,9 +66,12 @@ def items(sensors: Path, extra_knowledge: tuple[Path, ...], table_format: str | 
     """Say which Barthel items the sensors table SENSORS can show, and what the others would need."""
     from adl.barthel import coverage
     from ec.cli.output import write_table
-    from ec.readers import read_sensors
 
-    write_table(coverage(read_sensors(sensors), extra_knowledge), table_format, out)
+    table = coverage(sensors, extra_knowledge)
+    if table_format or out:
+        write_table(table, table_format, out)
+    else:
+        click.echo(_in_words(table).lstrip("\n"))
 
 
 def _in_words(items: "pd.DataFrame") -> str:

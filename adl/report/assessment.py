@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adl.activities import recognise
+from adl.activities import intervals_of
 from adl.barthel import Scoring, changes, score, totals
 from adl.barthel.gaps import believable, on_everything
+from adl.barthel.knowledge import Knowledge
 from adl.report.vitals import Vitals, read_vitals
 from ec.errors import InputError
 from ec.readers import Source
@@ -105,19 +106,24 @@ def _activities(scoring: Scoring) -> pd.DataFrame:
         return scoring.activities[columns]
     if scoring.sensors is not None:
         try:
-            log = believable(scoring.recording, scoring.health.gaps)
-            return recognise(log, home=scoring.sensors, knowledge=scoring.knowledge.extra)[columns]
+            log = believable(scoring.recording.drop(columns="episode"), scoring.health.gaps)
+            return intervals_of(log, scoring.sensors, scoring.knowledge.extra)[columns]
         except InputError as problem:
             logger.warning("The page has no chart of activities: %s.", problem.message)
     no_times = scoring.recording.time.iloc[:0]
     return pd.DataFrame({"start": no_times, "end": no_times, "activity": ""})
 
 
+def is_outing(gaps: pd.DataFrame, knowledge: Knowledge) -> pd.Series:
+    """Which gaps are absences too short to bear on a score."""
+    longest = pd.Timedelta(seconds=knowledge.setting("day", "least_gap", "absence"))
+    return (gaps.cause == "away") & (gaps.end - gaps.start < longest)
+
+
 def _health(scoring: Scoring) -> pd.DataFrame:
     """Each fault, and each absence that is more than an outing, with the items whose scores it bears on."""
     gaps, items = scoring.health.gaps, scoring.knowledge.items
-    outing = pd.Timedelta(seconds=scoring.knowledge.setting("day", "least_gap", "absence"))
-    gaps = gaps[(gaps.cause != "away") | (gaps.end - gaps.start >= outing)]
+    gaps = gaps[~is_outing(gaps, scoring.knowledge)]
     pairs = set(scoring.ambient.affects.itertuples(index=False, name=None)) if scoring.ambient else set()
     affected = [", ".join(item for item in items if (sensor, item) in pairs) for sensor in gaps.sensor]
     gaps = gaps.assign(items=np.where(on_everything(gaps), "all", affected))

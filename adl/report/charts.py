@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from adl.report.assessment import Assessment
+from adl.report.assessment import Assessment, is_outing
 from adl.report.vitals import Vitals
 
 WIDTH = 800  # of the plotting area
@@ -95,9 +95,9 @@ def day_by_hour(assessment: Assessment) -> dict[str, Any]:
     activities = assessment.activities[assessment.activities.activity != "other"].astype({"activity": "str"})
     styles = _styles(activities)
     layers = [
-        (Style("away", "gap"), gaps[gaps.cause == "away"]),
         *((style, activities[activities.activity == style.name]) for style in styles),
-        # On top, since a long silence would else pass for sleep or an outing.
+        # On top, since a holiday or a long silence would else pass for an outing or for sleep.
+        (Style("away", "gap"), gaps[(gaps.cause == "away") & ~is_outing(gaps, scoring.knowledge)]),
         (Style("no sign of life, or no readings", "silence"), gaps[gaps.cause.isin(["outage", "welfare"])]),
         *([(Style("somebody else there", "visit"), scoring.ambient.visits)] if scoring.ambient else []),
     ]

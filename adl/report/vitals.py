@@ -19,7 +19,9 @@ class Vitals(NamedTuple):
     findings: pd.DataFrame  # as `ec vitals check` gives them
 
 
-def read_vitals(source: str | Path, model: str | Path | None, knowledge: Sequence[Path], tz: str | None) -> Vitals:
+def read_vitals(
+    source: str | Path, model: str | Path | None, knowledge: Sequence[Path | Program], tz: str | None
+) -> Vitals:
     """Check a record. With no model, one is learned from the record's first half."""
     from fault import vitals
 
@@ -29,7 +31,7 @@ def read_vitals(source: str | Path, model: str | Path | None, knowledge: Sequenc
     return Vitals(record, vitals.check(record, model or _learned(record, knowledge), knowledge=knowledge))
 
 
-def _learned(record: pd.DataFrame, knowledge: Sequence[Path]) -> Program:
+def _learned(record: pd.DataFrame, knowledge: Sequence[Path | Program]) -> Program:
     from fault.vitals.learning import TooFewReadings, learn, ranges_only
 
     try:

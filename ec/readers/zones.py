@@ -23,7 +23,7 @@ def zone_named(name: str | dt.tzinfo) -> dt.tzinfo:
     if isinstance(name, dt.tzinfo):
         return name
     try:
-        return zoneinfo.ZoneInfo(name)
+        return zoneinfo.ZoneInfo(name := str(name))
     except (KeyError, ValueError, OSError):
         zones = sorted(zoneinfo.available_timezones())
         close = [zone for zone in zones if zone.lower().endswith(name.lower())]

@@ -81,6 +81,8 @@ def _asking(problem: Problem, only_given: bool) -> Problem:
 
 
 def _times(calendar: Calendar, between: tuple[Any, Any]) -> tuple[int, int]:
+    if not isinstance(between, tuple | list) or len(between) != 2:
+        raise InputError("an interval is a start and an end", Place("--between"))
     start, end = (calendar.typed(time, "--between") for time in between)
     if start >= end:
         raise InputError("an interval ends after it starts", Place("--between"))
