@@ -36,7 +36,8 @@ class Recording:
         count = np.searchsorted(time, end, "right")
         time, sensors, values = time[:count], pd.Categorical(log["sensor"])[:count], pd.Categorical(log["value"])
         names = sensors.unique().tolist()
-        sensor = pd.Index(names).get_indexer(sensors.categories).astype(np.int32)[sensors.codes]
+        numbers = pd.Index(names).get_indexer(sensors.categories).astype(np.int16 if len(names) < 2**15 else np.int32)
+        sensor = numbers[sensors.codes]
         meanings = [*(SAYS.get(value, READING) for value in values.categories), READING]  # a number has the code -1
         says = np.array(meanings, np.int8)[values.codes[:count]]
         says[in_bursts(time, sensor, says, len(names))] = NOTHING_NEW

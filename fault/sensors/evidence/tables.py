@@ -94,7 +94,7 @@ def suspects_of(names: Sequence[str], habits: Mapping[str, Habits], setup: Setup
             rules[one]["linked"] = following
     home = {name: setup.time(name) for name in ("longest_pause", "unavailable_after")}
     return Suspects(
-        home=suspects.HOME.table([{**home, "training": training, "discount": setup.setting("repeat_discount")}]),
+        home=suspects.HOME.table([{**home, "training": training}]),
         sensors=suspects.SUSPECT.table(sensors),
         silence=SILENCE.columns(sensor=range(len(names))),
         rules=suspects.RULE.table(rules),
@@ -116,12 +116,13 @@ def rate_weights(rate: Rate, setup: Setup) -> tuple[float, float]:
 def _rule(rule: Follows | Daily, setup: Setup, training: bool) -> Fields:
     """In training, a miss is weighed as if it had not been counted in the rule."""
     full = weight(rule.met, max(rule.chances - training, rule.met))
+    fields = {"weight": full, "discount": setup.setting("repeat_discount")}
     if isinstance(rule, Daily):
-        return {"weight": full * setup.setting("daily_weight"), "least_slots": max(rule.length // HOUR, 1)}
+        return fields | {"weight": full * setup.setting("daily_weight"), "least_slots": max(rule.length // HOUR, 1)}
     sure = rule.met >= setup.setting("close_rule", "confidence") * rule.chances
     close = sure and rule.window <= setup.time("close_rule", "window")
     firm = close and rule.met >= setup.setting("close_rule", "firm") * (rule.chances + 2)
-    return {"weight": full, "window": rule.window, "close": close, "firm": firm}
+    return fields | {"window": rule.window, "close": close, "firm": firm}
 
 
 def _suspect(name: str, habits: Habits, setup: Setup) -> Fields:

@@ -94,10 +94,10 @@ class Stages:
 
     def _home_events(self, now: int, sensors: list[int], says: list[int]) -> list[str]:
         doubted = [sensor in self.muted and self.healths[sensor].fault in MISLEADING for sensor in sensors]
-        columns = np.full(len(says), now), np.array(sensors, np.int32), np.array(says, np.int8), np.array(doubted)
+        columns = np.array([now] * len(says)), np.array(sensors, np.int16), np.array(says, np.int8), np.array(doubted)
         bits, lost = self.household.events(*columns)
-        share = repr(lost.item(-1) / self.household.size)
-        return [event.replace("Share", share) for event in _HOME_EVENTS[bits.item(-1)]]
+        events = _HOME_EVENTS[bits.item(-1)]
+        return [event.replace("Share", repr(lost.item(-1) / self.household.size)) for event in events] if events else []
 
     def _run_home(self, now: int, events: list[str]) -> None:
         while self.announcements and self.announcements[0][0] == now:

@@ -25,7 +25,7 @@ STANDS_BROKEN = 2 * DAY  # at most, after a firm rule's last miss
 
 HOME = Layout(
     # From the settings
-    start=0, discount=0.0, longest_pause=0, unavailable_after=0,
+    start=0, longest_pause=0, unavailable_after=0,
     training=False,  # count every rule's chances, and give silences and misses in place of checks
     read=0, tasks=0, checks=0, silences=0, misses=0,  # how many of each there are
     due=NEVER,  # the time of the next task
@@ -50,7 +50,7 @@ SUSPECT = Layout(
 )  # fmt: skip
 # A follows or a daily rule.
 RULE = Layout(
-    sensor=0, weight=0.0, window=0, close=False, firm=False,
+    sensor=0, weight=0.0, discount=0.0, window=0, close=False, firm=False,
     least_slots=0, linked=NO_RULE,  # if it is daily: the activity that it takes, and the next rule on the same stretch
     tally=0,  # the rule that counts the repeats for all with this witness, or all that are daily
     repeats=0, repeats_in=0,  # and the number of the silence that they are in

@@ -98,7 +98,7 @@ def _weigh_miss(suspects: Suspects, rule: Record, opens: int, closes: int, silen
     sensor, tally = suspects.sensors[rule.sensor], suspects.rules[rule.tally]
     if tally.repeats_in != silence:
         tally.repeats, tally.repeats_in = 0, silence
-    weight = rule.weight / (1 + suspects.home[0].discount * tally.repeats)
+    weight = rule.weight / (1 + rule.discount * tally.repeats)
     if rule.least_slots:  # a time of day is no visit
         tally.repeats += 1
         return weight
