@@ -2,7 +2,7 @@
 
 python benchmarks/features.py [--sizes small month tenfold huge] [--only run barthel ...] [--cold] [--peers]
 
-Longer logs repeat casas_flat and the vital-sign record a41177n end to end. Models are learned from the month.
+Longer logs repeat casas_flat, its labels and the vital-sign record a41177n end to end. Models are learned from the month.
 """
 
 import argparse
@@ -31,7 +31,7 @@ TABLE, LABELS = HOME / "sensors.csv", HOME / "labels.csv"
 RECORD = SHARED / "data/vitals/a41177n.csv"
 ROWS = {"small": 15_000, "month": 61_578, "tenfold": 615_780, "huge": 10_000_000}
 PEERS = ["engine", "shapes", "learning", "reading", "faults_speed", "activities_selection", "vitals_speed"]
-COLD = ("run, certain", "run, smoothed", "assess")
+MONTH = pd.Timedelta(days=30)
 CERTAIN = """initiatedAt(room=R, T) :- happensAt(on(S), T), sensor(S, motion, R).
 initiatedAt(astir, T) :- happensAt(on(_), T).  expires(astir, 30 min, renewed)."""
 UNCERTAIN = """t(0.7)::initiatedAt(asleep, T) :- happensAt(off(bedroom), T).
@@ -43,10 +43,9 @@ evidence(plausible(T)) :- happensAt(on(kitchen), T)."""
 class Feature(NamedTuple):
     words: list[object]
     call: Callable[[], object] | None
-    largest: str = "huge"  # past this size the input is not one that users bring
 
 
-def features(log: Path, record: Path, folder: Path) -> dict[str, Feature]:
+def features(log: Path, labels: Path, record: Path, folder: Path) -> dict[str, Feature]:
     certain, uncertain, out = folder / "certain.pl", folder / "uncertain.pl", folder / "out.csv"
     rules, model, signals = folder / "rules.pl", folder / "activities", folder / "vitals.pl"
     home, asleep, scratch = ["--home", TABLE], ["--query", "asleep"], folder / "scratch"
@@ -55,15 +54,15 @@ def features(log: Path, record: Path, folder: Path) -> dict[str, Feature]:
         "run, certain": Feature(["run", certain, log, *home, "--out", out], lambda: ec.run(certain, log, home=TABLE)),
         "run, smoothed": Feature(["run", uncertain, log, "--out", out], lambda: ec.run(uncertain, log)),
         "check": Feature(["check", certain, log, *home], lambda: ec.check(certain, log, home=TABLE)),
-        "export": Feature(["export", uncertain, log], lambda: ec.export(uncertain, log), "tenfold"),
+        "export": Feature(["export", uncertain, log], lambda: ec.export(uncertain, log)),
         "explain": Feature(["explain", uncertain, log, *asleep], lambda: ec.explain(uncertain, log, query="asleep")),
         "intervals": Feature(
             ["intervals", uncertain, log, *asleep, "--out", out], lambda: ec.intervals(uncertain, log, queries="asleep")
         ),
         "learn": Feature(
-            ["learn", uncertain, log, "--out", scratch.with_suffix(".pl")], lambda: ec.learn(uncertain, log), "tenfold"
+            ["learn", uncertain, log, "--out", scratch.with_suffix(".pl")], lambda: ec.learn(uncertain, log)
         ),
-        "watch": Feature(["watch", certain, *home, "--format", "csv"], None, "tenfold"),
+        "watch": Feature(["watch", certain, *home, "--format", "csv"], None),
         "faults learn": Feature(
             ["faults", "learn", log, *home, "--out", folder / "mined.pl"], lambda: sensors.learn(log, TABLE)
         ),
@@ -71,19 +70,16 @@ def features(log: Path, record: Path, folder: Path) -> dict[str, Feature]:
             ["faults", "check", log, *home, "--rules", rules], lambda: sensors.check(log, rules, TABLE)
         ),
         "activities learn": Feature(
-            ["activities", "learn", log, "--labels", LABELS, "--out", scratch],
-            lambda: activities.learn(log, LABELS),
-            "month",
+            ["activities", "learn", log, "--labels", labels, "--out", scratch],
+            lambda: activities.learn(log, labels),
         ),
         "activities label": Feature(
             ["activities", "label", log, "--model", model, "--out", out],
             lambda: activities.label(log, model),
-            "tenfold",
         ),
         "sensors select": Feature(
-            ["sensors", "select", log, "--labels", LABELS, *home],
-            lambda: selection.select(log, LABELS, home=TABLE),
-            "month",
+            ["sensors", "select", log, "--labels", labels, *home],
+            lambda: selection.select(log, labels, home=TABLE),
         ),
         "vitals check": Feature(
             ["vitals", "check", record, "--model", signals, "--out", out], lambda: vitals.check(record, signals)
@@ -97,8 +93,9 @@ def features(log: Path, record: Path, folder: Path) -> dict[str, Feature]:
 
 def repeated(table: pd.DataFrame, rows: int, period: pd.Timedelta, file: Path) -> Path:
     turn, row = np.divmod(np.arange(rows), len(table))
-    table = table.take(row).reset_index(drop=True)
-    write_table(table.assign(time=table["time"].dt.as_unit("us") + turn * period.as_unit("us").to_numpy()), "csv", file)
+    table, later = table.take(row).reset_index(drop=True), turn * period.as_unit("us").to_numpy()
+    times = {name: column.dt.as_unit("us") + later for name, column in table.select_dtypes("datetime").items()}
+    write_table(table.assign(**times), "csv", file)
     return file
 
 
@@ -136,7 +133,7 @@ def main(folder: Path) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", nargs="+", choices=ROWS, default=list(ROWS))
     parser.add_argument("--only", nargs="+", default=[""])
-    parser.add_argument("--cold", action="store_true", help="also time three commands with no compiled kernels")
+    parser.add_argument("--cold", action="store_true", help="also time the month with no kernel compiled yet")
     parser.add_argument("--peers", action="store_true", help="then run the benchmarks against peers")
     given = parser.parse_args()
     logging.disable(logging.WARNING)
@@ -146,15 +143,17 @@ def main(folder: Path) -> None:
 
     prepare(folder, wanted)
     month, readings = readers.read_log(HOME / "events.csv")[["time", "sensor", "value"]], vitals.read_record(RECORD)
+    labelled = readers.read_labels(LABELS)[["start", "end", "activity"]]
     for size in given.sizes:
-        log = repeated(month, ROWS[size], pd.Timedelta(days=30), folder / "log.csv")
+        log = repeated(month, ROWS[size], MONTH, folder / "log.csv")
+        labels = repeated(labelled, len(labelled) * -(-ROWS[size] // len(month)), MONTH, folder / "labels.csv")
         signals = readings.shape[1] - 1  # as many readings as the log has events
         record = repeated(readings, ROWS[size] // signals, pd.Timedelta(minutes=len(readings)), folder / "record.csv")
         bare = bare_read(log, 2).seconds
         print(f"{size}: {ROWS[size]:,} events; a bare read takes {bare:.2f} s", flush=True)
-        for name, feature in features(log, record, folder).items():
-            if wanted(name) and ROWS[size] <= ROWS[feature.largest]:
-                print(measure(name, feature, log, bare, given.cold and size == "month" and name in COLD), flush=True)
+        for name, feature in features(log, labels, record, folder).items():
+            if wanted(name):
+                print(measure(name, feature, log, bare, given.cold and size == "month"), flush=True)
     for script in PEERS if given.peers else ():
         subprocess.run([sys.executable, Path(__file__).with_name(f"{script}.py")], check=True)
 

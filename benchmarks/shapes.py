@@ -133,7 +133,7 @@ def against_direct_forward(values: int, steps: int) -> None:
     np.testing.assert_allclose(compiled.rows().attrs["log_likelihood"], direct_forward(moves, likelihoods))
     ours = min(seconds(compiled.rows) for _ in range(3))
     direct = min(seconds(lambda: direct_forward(moves, likelihoods)) for _ in range(3))
-    print(f"HMM of {values} values, {steps:,} steps: {ours:.2f} s; direct {direct:.2f} s; {ours / direct:.1f} times")
+    print(f"HMM of {values} values, {steps:,} steps: {ours:.3f} s; direct {direct:.3f} s; {ours / direct:.1f} times")
 
 
 def main(wanted: list[str]) -> None:
@@ -143,8 +143,8 @@ def main(wanted: list[str]) -> None:
             small, large = run_seconds(job(rows)), run_seconds(job(10 * rows))
             print(f"{name}: {rows:,} rows in {small:.2f} s; {10 * rows:,} in {large:.2f} s", flush=True)
     if not wanted or "HMM" in wanted:
-        against_direct_forward(16, 1_000_000)
-        against_direct_forward(200, 50_000)
+        for values, steps in (4, 1_000_000), (16, 1_000_000), (50, 200_000), (200, 50_000):
+            against_direct_forward(values, steps)
 
 
 if __name__ == "__main__":
