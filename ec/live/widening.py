@@ -5,9 +5,10 @@ happensAt(flash, T)` has a row for each change if there is no flash, and for eac
 with such rows is `fickle`. It is compiled for just what has been seen; any other also for what may come.
 """
 
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 from ec.errors import InputError
@@ -20,6 +21,7 @@ from ec.live.window import Window, reconciled
 Compiler = Callable[[list[Example]], Stepper]
 _FORESIGHT = 3  # a rule's second event is looked for only once its first may happen
 _STAMPS_AT_ONCE = 1000
+_MOST_RESTATED = 10_000
 _UNKNOWN = -1.0  # differs from every probability
 
 
@@ -43,8 +45,8 @@ class WideningWindow(Window):
         # Since the last `publish`: the model and the states that were replaced, and the revisions of the history.
         self._replaced: tuple[Stepper, list[Any]] | None = None
         self._corrections: list[Change] = []
-        # Rows that were given, though the model has none there. Only evidence can change them once they are history.
-        self._restated: set[tuple[int, Label]] = set()
+        # The latest rows that were given though the model has none there, since a late event removed a change.
+        self._restated: OrderedDict[tuple[int, Label], None] = OrderedDict()
 
     def run(self) -> None:
         super().run()
@@ -87,12 +89,13 @@ class WideningWindow(Window):
 
     def _revised(self, rows: list[Change]) -> list[Change]:
         changes = super()._revised(rows)
-        self._note_restated(changes, rows)
+        self._note_restated(takewhile(lambda row: row[0] >= self._since, reversed(self.published)), rows)
         return changes
 
     def _note_restated(self, given: Iterable[Change], rows: Iterable[Change]) -> None:
-        if self.model.fickle:
-            self._restated |= {row[:2] for row in given} - {row[:2] for row in rows}
+        self._restated.update(dict.fromkeys({row[:2] for row in given} - {row[:2] for row in rows}))
+        while len(self._restated) > _MOST_RESTATED:
+            self._restated.popitem(last=False)
 
     def publish(self) -> list[Change]:
         if not self._replaced:
@@ -111,8 +114,8 @@ class WideningWindow(Window):
         super()._retire(count)
 
     def checkpoint(self) -> dict[str, Any]:
-        return super().checkpoint() | {"examples": self.model.examples, "restated": sorted(self._restated)}
+        return super().checkpoint() | {"examples": self.model.examples, "restated": list(self._restated)}
 
     def resume(self, checkpoint: dict[str, Any]) -> None:
-        self._restated = set(checkpoint["restated"])
+        self._restated.update(dict.fromkeys(checkpoint["restated"]))
         super().resume(checkpoint)

@@ -229,7 +229,7 @@ def mixed_stream(rng):
     return rows
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", [*range(24), 1240, 1357])
 def test_rules_that_mix_state_with_events_first_seen_late(seed, tmp_path):
     """Such an event changes the kind of a fluent's rows, and the stamps that have one, for the past too."""
     rng = random.Random(seed)
@@ -240,9 +240,10 @@ def test_rules_that_mix_state_with_events_first_seen_late(seed, tmp_path):
         assert "heldFor cannot look at an input fluent" in error.message
         rows = [row for row in rows if row["event"] != "a=true"]
         batch = ec.run(program, pd.DataFrame(rows), mode="filter")
-    answers, state = [], tmp_path if seed % 4 == 0 else None
+    answers, state, lateness = [], tmp_path if seed % 4 == 0 else None, 5 if seed % 3 else 0
+    rows = shuffled(rows, lateness, seed, lambda row: (row["time"] - START) / SECOND)
     for some in (rows[:20], rows[20:]) if state else (rows,):
-        with ec.Monitor(program, lateness=seed % 3, state=state) as monitor:
+        with ec.Monitor(program, lateness=lateness, state=state) as monitor:
             answers += monitor.recovered + [answer for row in some for answer in monitor.push(**row)]
             answers += monitor.finish() if some[-1] is rows[-1] else []
             momentary = monitor.window.model.occurring
