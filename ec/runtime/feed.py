@@ -84,14 +84,17 @@ class Feed:
         return Block(self.letter[start:end], self.starting[start:end], layers, weights, soft, self.has_evidence)
 
     def _soft(self, moments: np.ndarray) -> np.ndarray:
-        soft = np.ones((len(self.soft), len(moments) + (8 - len(moments)) % 16))  # the rows fall on other cache lines
+        soft = np.empty((len(self.soft), len(moments) + (8 - len(moments)) % 16))  # the rows fall on other cache lines
         met: dict[int, tuple[np.ndarray | slice, np.ndarray | slice]] = {}
         for factors, weightings in zip(soft, self.soft, strict=True):
             for each in weightings:
-                steps, rows = met.get(id(each.moments)) or met.setdefault(
-                    id(each.moments), _meeting(moments, each.moments)
-                )
-                factors[steps] = each.values[rows] if each is weightings[0] else factors[steps] * each.values[rows]
+                if id(each.moments) not in met:
+                    met[id(each.moments)] = _meeting(moments, each.moments)
+                steps, rows = met[id(each.moments)]
+                values = each.values[rows]
+                if each is weightings[0] and len(values) < len(moments):
+                    factors.fill(1)
+                factors[steps] = values if each is weightings[0] else factors[steps] * values
         return soft
 
 

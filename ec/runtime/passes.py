@@ -65,7 +65,7 @@ class Passes:
                 before, _ = self._backward(filtered, filtered.last, False, _NO_COUNTS)
                 readings = np.hstack([before, readings]).reshape(2 * len(before), -1)
             pieces.append(self._series(start, end, readings))
-        return Beliefs(_joined(pieces), log_likelihood)
+        return Beliefs(self._joined(pieces), log_likelihood)
 
     def smooth(self, counts: np.ndarray = _NO_COUNTS) -> Beliefs:
         """`counts`, if given, gains the expected number of uses of each weight of the diagram."""
@@ -78,7 +78,7 @@ class Passes:
             log_likelihood += filtered.log_totals.sum()
             readings, posterior = self._backward(filtered, posterior, True, counts)
             pieces.append(self._series(start, end, readings))
-        return Beliefs(_joined(pieces[::-1]), log_likelihood)
+        return Beliefs(self._joined(pieces[::-1]), log_likelihood)
 
     def best(self) -> Beliefs:
         pieces: list[list[Series]] = []
@@ -87,7 +87,7 @@ class Passes:
                 state = int(best.last.argmax())
             readings, state = self.diagram.history(best.came_from, state)
             pieces.append(self._series(start, end, readings))
-        return Beliefs(_joined(pieces[::-1]), np.nan)
+        return Beliefs(self._joined(pieces[::-1]), np.nan)
 
     def _there_and_back(
         self, run: Callable[[int, int, np.ndarray], Result], carried: np.ndarray
@@ -161,6 +161,11 @@ class Passes:
             [series[column]] = thinned(moments, readings[1::2, [column]], starting)
         return series
 
-
-def _joined(pieces: list[list[Series]]) -> list[Series]:
-    return [Series.joined(list(column)) for column in zip(*pieces, strict=True)]
+    def _joined(self, pieces: list[list[Series]]) -> list[Series]:
+        """The series of all blocks, end to end. Those that change at every step share the feed's moments."""
+        joined, steps = [], self.feed.moments
+        for column in zip(*pieces, strict=True):
+            moments, values = zip(*column, strict=True)
+            everywhere = all(np.may_share_memory(each, steps) for each in moments)
+            joined.append(Series(steps if everywhere else np.concatenate(moments), np.concatenate(values)))
+        return joined

@@ -29,10 +29,6 @@ class Series(NamedTuple):
     def of_toggles(toggles: np.ndarray) -> "Series":
         return Series(toggles, (np.arange(1, len(toggles) + 1) & 1).astype(float))
 
-    @staticmethod
-    def joined(pieces: list["Series"]) -> "Series":
-        return pieces[0] if len(pieces) == 1 else Series(*map(np.concatenate, zip(*pieces, strict=True)))
-
 
 @jit.inlined
 def count_up_to(moments: np.ndarray, moment: int, near: int) -> int:
@@ -62,8 +58,8 @@ def changes(values: np.ndarray, restarts: np.ndarray) -> np.ndarray:
 
 
 def thinned(moments: np.ndarray, values: np.ndarray, restarts: np.ndarray) -> list[Series]:
-    """A series for each column of values."""
-    rows = map(np.flatnonzero, changes(values, restarts))
+    """A series for each column of values. One that always changes has views of the arrays."""
+    rows = (slice(None) if kept.all() else np.flatnonzero(kept) for kept in changes(values, restarts))
     return [Series(moments[kept], column[kept]) for kept, column in zip(rows, values.T, strict=True)]
 
 

@@ -110,6 +110,7 @@ class Vectors(NamedTuple):
     total: np.ndarray
     total_log: np.ndarray
     root: np.ndarray  # at this step
+    entered: np.ndarray  # the states that make up the front, in its order
 
 
 class Diagram(NamedTuple):

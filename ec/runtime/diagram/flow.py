@@ -51,9 +51,21 @@ def enter(g: Graph, v: Vectors, front: Front, letter: int) -> int:
             if g.root_key[slot] < 0:
                 return STOPPED
             v.root[state] = front.node[count] = g.root_node[slot]
-            front.mass[count] = v.source[state]
+            front.mass[count], v.entered[count] = v.source[state], state
             count += np.uint64(v.source[state] > 0 and g.root_node[slot] != DEAD)
     return int(np.int64(count))
+
+
+@inlined
+def enter_again(v: Vectors, front: Front, count: int, states: int) -> bool:
+    """Give the front that `enter` made the present masses of its sources. Says whether there are no other sources."""
+    others = 0
+    for state in range(states):
+        others += v.source[state] > 0
+    for position in range(count):
+        front.mass[position] = v.source[v.entered[position]]
+        others -= front.mass[position] > 0
+    return others == 0
 
 
 @inlined

@@ -10,7 +10,7 @@ import numpy as np
 
 from ec.runtime.diagram.arrays import IMPOSSIBLE, STATES, STOPPED, WEIGHED, WHY, Block, Diagram, Flow, Front, Graph
 from ec.runtime.diagram.beliefs import log_of, normalise, normalise_source, plain, read, weigh
-from ec.runtime.diagram.flow import enter, load, pull, push
+from ec.runtime.diagram.flow import enter, enter_again, load, pull, push
 from ec.runtime.diagram.rows import arrive, collect, improve, row, spread_faint
 
 
@@ -22,13 +22,16 @@ def forward(d: Diagram, b: Block, first: int, beliefs: np.ndarray, log_totals: n
     g, marks, f, front, r, v = d
     sizes, states = g.sizes, g.sizes[STATES]
     twice, wrap = len(readings) > len(b.letter), 1 if len(beliefs) == 2 else -1
+    count, letter = int(np.int64(0)), -1  # of the front, while it is still one of roots
     for step in range(first, len(b.letter)):
         depth = load(g, b, step)
         any_faint = weigh(sizes, marks, v, b, step, beliefs[step & wrap])
         belief = beliefs[step + 1 & wrap]
-        count = enter(g, v, front, b.letter[step])
-        if count == STOPPED:
-            return step
+        again = letter == b.letter[step] and not (depth or any_faint) and enter_again(v, front, count, states)
+        if not again:
+            count, letter = enter(g, v, front, b.letter[step]), -1 if depth else b.letter[step]
+            if count == STOPPED:
+                return step
         if twice:
             if any_faint:
                 normalise_source(v, states, belief)
@@ -40,7 +43,7 @@ def forward(d: Diagram, b: Block, first: int, beliefs: np.ndarray, log_totals: n
                     return step
                 spread_faint(r, node, v.source_log[state], v.total_log)
         passed, count = push(g, f, front, count, depth, np.bool_(False)) if depth else (0, count)
-        if passed == STOPPED or not arrive(g, f, r, front, count, depth, v.total):
+        if passed == STOPPED or not arrive(g, f, r, front, count, depth, again, v.total):
             return step
         log_totals[step] = normalise(v, states, b.has_evidence, any_faint, belief)
         if log_totals[step] == -math.inf:

@@ -50,7 +50,7 @@ _GROUPS: dict[int, dict[str, tuple[type, float]]] = {
     CODE: {"code": (np.int32, 0)},
     EDGES: {"edges": (np.int32, 0)},
     STATES: {
-        **dict.fromkeys(["state_node", "root"], (np.uint32, 0)),
+        **dict.fromkeys(["state_node", "root", "entered"], (np.uint32, 0)),
         **dict.fromkeys(["source", "total"], (float, 0)),
         **dict.fromkeys(["source_log", "total_log"], (float, -np.inf)),
         "opened": (np.int32, -1),

@@ -43,14 +43,14 @@ def new_row(g: Graph, f: Flow, r: Rows, node: np.uint32, keep: Flag) -> int:
 
 
 @inlined
-def arrive(g: Graph, f: Flow, r: Rows, front: Front, count: int, depth: int, total: np.ndarray) -> bool:
-    """Take the front to the states, in `total`. Says whether it could."""
+def arrive(g: Graph, f: Flow, r: Rows, front: Front, count: int, depth: int, again: bool, total: np.ndarray) -> bool:
+    """Take the front to the states, in `total`. Says whether it could. `again`: it is that of the step before."""
     if depth == len(g.width) - 1:
         for position in range(count):
             total[g.first_edge[front.node[position]]] += front.mass[position]
         return True
     work = 0
-    for position in range(count):
+    for position in range(0 if again else count):
         if row(g, f, r, front.node[position], np.bool_(True)) == STOPPED:
             return False
         work += r.length[front.node[position]]
