@@ -48,7 +48,9 @@ def learn(record: tuple[Path, ...], out: Path, extra_knowledge: tuple[Path, ...]
 @method_option
 @mode_option
 @click.option("--stretches", is_flag=True, help="Join the verdicts on consecutive readings into one row.")
-@click.option("--plot", type=FILE, metavar="PICTURE", help="Draw the signals and verdicts: .png, .svg, .pdf or .html.")
+@click.option(
+    "--plot", type=options.PICTURE, metavar="PICTURE", help="Draw the signals and verdicts: .png, .svg, .pdf or .html."
+)
 @options.extra_knowledge
 @options.tz
 @options.table_format
@@ -71,11 +73,11 @@ def check(
 
     table = fault.vitals.read_record(record, tz=tz)
     verdicts = fault.vitals.check(table, model, method=method, mode=mode, knowledge=extra_knowledge)
-    write_table(fault.vitals.stretches(table, verdicts) if stretches else verdicts, table_format, out)
     if plot:
         from ec.plots import save
 
         save(fault.vitals.chart(table, verdicts), plot)
+    write_table(fault.vitals.stretches(table, verdicts) if stretches else verdicts, table_format, out)
 
 
 @vitals.command()
@@ -115,7 +117,7 @@ def explain(record: tuple[Path, ...], extra_knowledge: tuple[Path, ...], out: Pa
     help="Inject only these faults.",
 )
 @click.option("--show", type=click.Choice(["faults", "crises", "roc"]), help="Which table. For people, the first two.")
-@click.option("--plot", type=FILE, metavar="PICTURE", help="Draw the ROC curves.")
+@click.option("--plot", type=options.PICTURE, metavar="PICTURE", help="Draw the ROC curves.")
 @click.option("--rounds", type=click.IntRange(1, 100), default=5, show_default=True, help="Injections per record.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 @mode_option
@@ -151,12 +153,12 @@ def evaluate(
         knowledge=extra_knowledge,
         tz=tz,
     )
-    write_table(getattr(scores, show or "faults"), table_format, out)
-    if not (show or out or scores.crises.empty) and table_format in (None, "table"):
-        click.echo()
-        write_table(scores.crises)
     if plot:
         from ec.plots import save
         from fault.vitals import roc_chart
 
         save(roc_chart(scores.roc), plot)
+    write_table(getattr(scores, show or "faults"), table_format, out)
+    if not (show or out or scores.crises.empty) and table_format in (None, "table"):
+        click.echo()
+        write_table(scores.crises)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ec.readers import Source
 from fault.vitals.record import read_record, signal_columns, with_rows
-from fault.vitals.verdicts import VERDICTS
+from fault.vitals.weighing import VERDICTS
 
 COLUMNS = 450  # a longer record is drawn by the extremes of this many stretches, so that no spike is lost
 INK = "#333333"

@@ -18,7 +18,7 @@ from fault.vitals.learning import learn
 from fault.vitals.model import METHODS, groups_of, load_model, paper_regressions, vouching_regressions
 from fault.vitals.paper import relative_error
 from fault.vitals.record import read_record, signal_columns
-from fault.vitals.verdicts import ALARM, FAULT, NORMAL, decide, prepare, weigh
+from fault.vitals.weighing import ALARM, FAULT, NORMAL, prepare, weigh
 
 log = logging.getLogger(__name__)
 
@@ -76,11 +76,12 @@ class Trial:
             scores = baselines.classifier_scores(method, taught, record, self.companions)
             return Judged(scores > 0.5, scores < 0, scores, scores)
         case = prepare(record, self.programs[method], method)
-        weighed = weigh(case, self.mode)
-        decided, columns = decide(case, weighed), list(case.names.values())
-        score = probability = weighed.probability[FAULT]
+        weighed, columns = list(weigh(case, self.mode)), list(case.names.values())
+        decided = np.array([each.verdict for each in weighed])
+        score = probability = np.array([each.probability[FAULT] for each in weighed])
         if method == "paper":  # the paper draws its curve by moving the 10% gap
-            score = np.nan_to_num(relative_error(record[columns].to_numpy().T, case.expected)) * (decided != NORMAL)
+            errors = relative_error(record[columns].to_numpy().T, np.array(list(case.expected.values())))
+            score = np.nan_to_num(errors) * (decided != NORMAL)
         tables = decided == FAULT, decided == ALARM, probability, score
         return Judged(*(pd.DataFrame(table.T, columns=columns) for table in tables))
 

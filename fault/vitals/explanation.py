@@ -11,12 +11,15 @@ import pandas as pd
 import ec
 from ec.cli.output import write_table, write_text
 from ec.errors import InputError, Place
+from ec.files import together
 from ec.readers import Source, read_table
+from ec.syntax.terms import show
 from fault.vitals import facts
 from fault.vitals.facts import ExtraKnowledge, File
 from fault.vitals.model import load_model
 from fault.vitals.record import read_record
-from fault.vitals.verdicts import NO_SIGNAL, NORMAL, VERDICTS, Case, Weighed, decide, prepare, weigh
+from fault.vitals.signs import VARIABLES
+from fault.vitals.weighing import NO_SIGNAL, NORMAL, VERDICTS, Case, Weighed, prepare, weigh
 
 if TYPE_CHECKING:
     from ec.explanation import Explanation
@@ -68,22 +71,25 @@ def explain(
 
     `export` names a folder for knowledge.pl and events.csv, which `ec explain` and `ec run` take."""
     table = _episode(read_record(record, tz=tz), episode)
-    case = prepare(table, load_model(model, method, knowledge), method)
-    weighed = weigh(case, mode)
-    decided = decide(case, weighed)
-    index, row = _chosen(case, decided, signal, at, tz)
-    verdict = decided[index, row]
-    value = "V" if verdict == NORMAL else weighed.values[weighed.likeliest[verdict, index, row]]
-    query = f"holdsAt(verdict({ec.quote(list(case.names)[index])})={value}, {row})"
-    summary = _summary(case, weighed, verdict, index, row)
+    case = prepare(table, load_model(model, method, knowledge), method, keep_events=True)
+    signals = list(weigh(case, mode))
+    index, row = _chosen(case, np.array([each.verdict for each in signals]), signal, at, tz)
+    name, weighed = list(case.names)[index], signals[index]
+    verdict = weighed.verdict[row]
+    value = "V" if verdict == NORMAL else show(weighed.values[weighed.likeliest[verdict, row]])
+    query = f"holdsAt(verdict({ec.quote(name)})={value}, {row})"
+    summary = _summary(case, weighed, name, row)
+    events = pd.concat(case.problem.tables).reindex(columns=["time", "event", *VARIABLES]).astype({"event": "category"})
+    events = events.sort_values("time", kind="stable", ignore_index=True)
     if export is not None:
         files = Path(export) / "knowledge.pl", Path(export) / "events.csv"
         _spare_others(*files)
         used = [each for each in case.program.clauses if method == "paper" or each.heads[0][0] != "abnormal"]
-        write_text(EXPORTED + "".join(f"{clause}\n" for clause in used), files[0])
-        write_table(case.events.sort_values("time", kind="stable"), "csv", files[1])
+        with together():
+            write_text(EXPORTED + "".join(f"{clause}\n" for clause in used), files[0])
+            write_table(events, "csv", files[1])
         summary += f"\nTo ask more: {shlex.join(['ec', 'explain', *map(str, files), '--query', query])}"
-    rules = ec.explain(case.program, case.events, query=query, mode=mode, depth=1, top=0)
+    rules = ec.explain(case.program, events, query=query, mode=mode, depth=1, top=0)
     return Account(summary, table.iloc[max(row - AROUND, 0) : row + AROUND + 1], rules)
 
 
@@ -136,16 +142,16 @@ def _row_at(times: pd.Series, at: Any, tz: str | None) -> int:
     raise InputError(f"the record has no row at {at}", hint=f"it runs from {times.iloc[0]} to {times.iloc[-1]}")
 
 
-def _summary(case: Case, weighed: Weighed, verdict: int, index: int, row: int) -> str:
-    name, column = list(case.names.items())[index]
-    value, expected = case.record[column].iloc[row], case.expected[index, row]
+def _summary(case: Case, weighed: Weighed, name: str, row: int) -> str:
+    column, verdict = case.names[name], weighed.verdict[row]
+    value, expected = case.record[column].iloc[row], case.expected[name][row]
     heading = f"{column} {'is empty' if np.isnan(value) else f'= {value:g}'} at {case.record['time'].iloc[row]}"
     if verdict == NORMAL:
         lines = [f"{heading}: no verdict."]
     else:
-        reason = weighed.reasons[weighed.likeliest[verdict, index, row]]
+        reason = weighed.reasons[weighed.likeliest[verdict, row]]
         lines = [f"{heading}: {VERDICTS[verdict]}, because {REASONS.get(reason, f'of {reason}')}."]
-    alarm, fault, _ = weighed.probability[:, index, row]
+    alarm, fault, _ = weighed.probability[:, row]
     if verdict != NO_SIGNAL:
         lines.append(f"Probability of a patient in trouble: {alarm:.3f}. Of a faulty sensor: {fault:.3f}.")
     limits = facts.normal_ranges(case.program).get(name)

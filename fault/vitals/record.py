@@ -139,16 +139,17 @@ def _wfdb_table(source: OneSource) -> pd.DataFrame:
         raise InputError("WFDB records need the wfdb package", place, "pip install '.[wfdb]'") from None
     try:
         # An absolute path, since wfdb would fetch a name such as s3://... from the network.
-        record = wfdb.rdrecord(str(header.absolute().with_suffix("")))
+        record = wfdb.read_record(header.absolute(), layout="uniform")
     except OSError as error:
         raise InputError(error.strerror or str(error), Place(str(error.filename or header))) from None
     except Exception as error:  # wfdb passes on whatever its parsers raise
         raise InputError(f"this is not a readable WFDB record: {error}", place) from None
-    if record.p_signal is None or record.fs > 1.001:
+    about = record.metadata
+    if not about.signals or about.fs > 1.001:
         raise InputError("this record holds no readings, or waveforms", place, "give its numerics record, ending in n")
-    seconds = np.arange(record.sig_len) / record.fs
-    if record.base_datetime is None:
+    seconds = np.arange(about.n_frames) / about.fs
+    if about.base_datetime is None:
         times = seconds.round().astype(np.int64)
     else:  # in microseconds: these records are dated centuries ahead
-        times = np.datetime64(record.base_datetime, "us") + (seconds * 1000).round().astype("m8[ms]")
-    return pd.DataFrame(record.p_signal, columns=record.sig_name).assign(time=times)
+        times = np.datetime64(about.base_datetime, "us") + (seconds * 1000).round().astype("m8[ms]")
+    return pd.DataFrame(record.signals.values, columns=[signal.name for signal in about.signals]).assign(time=times)

@@ -1,31 +1,59 @@
 """Small operations on one signal's readings, in which NaN stands for no reading."""
 
 import numpy as np
-import pandas as pd
 
-SHORT = 20_000  # readings; up to here pandas is done sooner than scipy is imported
+from ec.runtime import jit
 
 
-def latest(values: np.ndarray, where: np.ndarray | None = None) -> np.ndarray:
-    """At each row, the last value before it, among the rows `where`."""
-    kept = ~np.isnan(values) if where is None else where & ~np.isnan(values)
-    return np.concatenate([[np.nan], values[kept]])[np.cumsum(kept) - kept]
+def latest(values: np.ndarray) -> np.ndarray:
+    """At each row, the last value before it."""
+    before = np.empty(len(values))
+    jit.launch(_carry_forward, len(values), values, before)
+    return before
+
+
+def latest_at(asked: np.ndarray, values: np.ndarray, where: np.ndarray | bool) -> np.ndarray:
+    """At each of the rows `asked`, the last value before it among the rows `where`. Both are masks."""
+    kept = np.flatnonzero(where & ~np.isnan(values))
+    earlier = np.searchsorted(kept, np.flatnonzero(asked))
+    return np.where(earlier, values[kept[earlier - 1]], np.nan) if len(kept) else np.full(len(earlier), np.nan)
 
 
 def recent_median(values: np.ndarray, readings: int) -> np.ndarray:
     """At each reading, the median of it and those just before it. It never looks ahead."""
-    size = max(readings, 1) | 1
-    present = ~np.isnan(values)
-    packed = values[present]
-    medians, head = np.empty(len(packed)), len(packed)
-    if len(packed) > max(SHORT, size):
-        from scipy.ndimage import median_filter
+    size = min(max(readings, 1), len(values)) | 1
+    medians, window = np.full(len(values), np.nan), np.full((3, size + 1), np.inf)
+    jit.launch(_slide_median, len(values) * size // 4, values, window[0, :size], window[1], window[2], medians)
+    return medians
 
-        medians, head = median_filter(packed, size, origin=size // 2), size
-    medians[:head] = pd.Series(packed[:head]).rolling(size, min_periods=1).quantile(0.5, interpolation="lower")
-    result = np.full(len(values), np.nan)
-    result[present] = medians
-    return result
+
+def _carry_forward(values: np.ndarray, before: np.ndarray) -> None:
+    last = np.nan
+    for row in range(len(values)):
+        before[row] = last
+        last = last if np.isnan(values[row]) else values[row]
+
+
+def _slide_median(
+    values: np.ndarray, ring: np.ndarray, ranked: np.ndarray, rest: np.ndarray, medians: np.ndarray
+) -> None:
+    """`ring` has the latest readings as they came, and `ranked` in order. Both loops over them run as vectors.
+
+    Until there are enough, infinities fill both, and the median of an even number is the lower one.
+    """
+    size, count, slot = len(ring), 0, 0
+    rest[0] = -np.inf
+    for row in range(len(values)):
+        new, old = values[row], ring[slot]
+        if np.isnan(new):
+            continue
+        for rank in range(size):
+            here, above = ranked[rank], ranked[rank + 1]
+            rest[rank + 1] = here if here < old else above
+        for rank in range(size):
+            ranked[rank] = min(max(rest[rank], new), rest[rank + 1])
+        ring[slot], slot, count = new, slot + 1 if slot + 1 < size else 0, min(count + 1, size)
+        medians[row] = ranked[(count - 1) // 2]
 
 
 def ratio(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
@@ -41,4 +69,5 @@ def log_ratio(values: np.ndarray, reference: np.ndarray) -> np.ndarray:
 def without_wander(gaps: np.ndarray, wander: float, readings: int) -> np.ndarray:
     """Gaps from a regression, less the slow part that healthy signals show too."""
     slow = latest(recent_median(gaps, readings))
-    return gaps - np.nan_to_num(slow).clip(-wander, wander)
+    slow[np.isnan(slow)] = 0
+    return gaps - slow.clip(-wander, wander, out=slow)

@@ -9,7 +9,7 @@ import pandas as pd
 import ec
 from fault.vitals.facts import number
 from fault.vitals.model import Readings, Regression, groups_of
-from fault.vitals.series import latest, log_ratio, ratio, recent_median, without_wander
+from fault.vitals.series import latest, latest_at, log_ratio, ratio, recent_median, without_wander
 
 VARIABLES = ("X", "Y")
 STILL = 0.005  # moves smaller than this fraction are too small to compare
@@ -25,24 +25,25 @@ class Events(NamedTuple):
 
 def events_of(name: str, signal: str, happens: np.ndarray, *numbers: np.ndarray) -> Events:
     rows = np.flatnonzero(happens)
-    columns = {variable: column[rows] for variable, column in zip(VARIABLES, numbers, strict=False)}
+    kept = slice(None) if len(rows) == len(happens) else rows  # which spares a copy
+    columns = {variable: column[kept] for variable, column in zip(VARIABLES, numbers, strict=False)}
     return Events(f"{name}({','.join([ec.quote(signal), *columns])})", rows, columns)
 
 
-def events_table(episodes: list[list[Events]]) -> pd.DataFrame:
-    """The engine's table, from the events of each episode."""
-    found = [events for episode in episodes for events in episode]
-    counts = [len(events.rows) for events in found]
-    numbers = {variable: np.full(sum(counts), np.nan) for variable in VARIABLES}
-    for events, end in zip(found, np.cumsum(counts), strict=True):
-        for variable, column in events.numbers.items():
-            numbers[variable][end - len(column) : end] = column
-    # Codes that rise within each row spare the engine its search for replayed events.
-    terms = pd.Categorical.from_codes(*pd.Index([events.term for events in found]).factorize()).repeat(counts)
-    table = pd.DataFrame({"time": np.concatenate([each.rows for each in found]), "event": terms, **numbers}, copy=False)
-    if len(episodes) > 1:
-        table["episode"] = np.repeat(np.arange(len(episodes)), list(map(len, episodes))).repeat(counts)
-    return table
+def events_tables(episodes: list[list[Events]]) -> list[pd.DataFrame]:
+    """The engine's tables, one for each term. Every episode has the same terms in the same order."""
+    tables = []
+    for parts in zip(*episodes, strict=True):
+        counts = [len(part.rows) for part in parts]
+        columns = {"time": parts[0].rows, **parts[0].numbers}
+        if len(parts) > 1:
+            columns = {name: np.concatenate([part.numbers[name] for part in parts]) for name in parts[0].numbers}
+            columns["time"] = np.concatenate([part.rows for part in parts])
+            columns["episode"] = np.arange(len(parts)).repeat(counts)
+        if sum(counts):
+            event = pd.Categorical.from_codes(np.zeros(sum(counts), np.int8), [parts[0].term], validate=False)
+            tables.append(pd.DataFrame({"event": event, **columns}, copy=False))
+    return tables
 
 
 def absences(values: Readings) -> Iterator[Events]:
@@ -53,7 +54,9 @@ def absences(values: Readings) -> Iterator[Events]:
 
 def readings_of(values: Readings) -> dict[str, np.ndarray]:
     """A zero is no reading."""
-    return {signal: np.where(column == 0, np.nan, column) for signal, column in values.items()}
+    return {
+        signal: column if column.all() else np.where(column == 0, np.nan, column) for signal, column in values.items()
+    }
 
 
 class Signs:
@@ -94,9 +97,11 @@ class Signs:
         for regression in self.regressions:
             if regression.signal != signal:
                 continue
-            predicted = regression.predict(readings)
-            rows = np.isnan(expected) & ~np.isnan(predicted)
+            rows = np.isnan(expected)
+            for companion in regression.weights:
+                rows &= ~np.isnan(readings[companion])
             if rows.any():
+                predicted = regression.predict(readings)
                 gap = without_wander(log_ratio(readings[signal], predicted), *self.wander)[rows]
                 expected[rows] = predicted[rows]
                 gaps[rows] = gap / np.where(gap < 0, regression.below, regression.above)
@@ -111,8 +116,8 @@ class Signs:
         moves, steps = {}, {}
         for signal, column in group.items():
             witnessed = ~np.isnan(gaps[signal])  # a reading that nothing vouched for is no point to measure from
-            moves[signal] = log_ratio(column[disputed], latest(column, witnessed & ~disputed)[disputed])
-            steps[signal] = log_ratio(column[jumped], latest(column, witnessed)[jumped])
+            moves[signal] = log_ratio(column[disputed], latest_at(disputed, column, witnessed & ~disputed))
+            steps[signal] = log_ratio(column[jumped], latest_at(jumped, column, witnessed))
         for signal in group:
             yield events_of("gap", signal, apart[signal], gaps[signal])
             lead, along = _standing_out(signal, moves)
@@ -128,8 +133,8 @@ def _among(chosen: np.ndarray, events: Events) -> Events:
 
 def _repeats(signal: str, column: np.ndarray, expected: np.ndarray) -> Events:
     repeated = column == latest(column)
-    moved = np.nan_to_num(abs(log_ratio(expected, latest(expected, ~repeated))))
-    return events_of("repeated", signal, repeated, moved)
+    moved = np.nan_to_num(abs(log_ratio(expected[repeated], latest_at(repeated, expected, ~repeated))))
+    return _among(repeated, events_of("repeated", signal, np.ones(len(moved), bool), moved))
 
 
 def _standing_out(signal: str, moves: Readings) -> tuple[np.ndarray, np.ndarray]:

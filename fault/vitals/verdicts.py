@@ -1,9 +1,7 @@
-"""Judging a record: readings become events, the engine weighs them, and its answers become verdicts."""
+"""Checking a record: a row for each reading that is not normal."""
 
 import logging
-import re
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -12,41 +10,12 @@ import ec
 from ec.errors import InputError
 from ec.readers import Source
 from fault.vitals import facts
-from fault.vitals.facts import ExtraKnowledge, File, number
-from fault.vitals.model import load_model, vouching_regressions
-from fault.vitals.paper import PaperSigns
-from fault.vitals.record import read_record, signal_columns, with_rows
-from fault.vitals.signs import Signs, events_table
+from fault.vitals.facts import ExtraKnowledge, File
+from fault.vitals.model import load_model
+from fault.vitals.record import read_record, with_rows
+from fault.vitals.weighing import NO_SIGNAL, NORMAL, VERDICTS, Case, Weighed, prepare, weigh
 
 log = logging.getLogger(__name__)
-
-VERDICTS = ("alarm", "fault", "no_signal")  # in order of precedence
-ALARM, FAULT, NO_SIGNAL = range(3)
-NORMAL = -1
-ANSWER = re.compile(rf"verdict\((?P<signal>.*)\)=(?P<value>(?P<verdict>{'|'.join(VERDICTS)})(\(.*\))?)")
-
-
-@dataclass(frozen=True)
-class Case:
-    """A record, made ready for the engine. Time counts the rows of each episode."""
-
-    record: pd.DataFrame
-    names: dict[str, str]  # the knowledge's name for each column
-    program: ec.Program
-    events: pd.DataFrame
-    starts: np.ndarray  # the first row of each episode, then the number of rows
-    expected: np.ndarray  # signal, row
-
-
-class Weighed(NamedTuple):
-    probability: np.ndarray  # verdict, signal, row
-    likeliest: np.ndarray  # verdict, signal, row: a position in `values`
-    values: list[str]  # of the fluent verdict(S), such as alarm(high)
-
-    @property
-    def reasons(self) -> list[str]:
-        """The first argument of each of `values`."""
-        return [value.partition("(")[2].removesuffix(")").split(",")[0] for value in self.values]
 
 
 def check(
@@ -62,25 +31,9 @@ def check(
     reason`. With `mode="filter"` a verdict uses no later reading, as at the bedside."""
     case = prepare(read_record(record, tz=tz), load_model(model, method, knowledge), method)
     unchecked = _warn_of_gaps(case, method)
-    verdicts = verdict_table(case, weigh(case, mode))
+    verdicts = _table(case, weigh(case, mode))
     verdicts.attrs["unchecked"] = unchecked
     return verdicts
-
-
-def prepare(record: pd.DataFrame, program: ec.Program, method: str) -> Case:
-    names = facts.signal_names(program, signal_columns(record))
-    signs = PaperSigns(program) if method == "paper" else Signs(program, vouching_regressions(program, names))
-    episodes = pd.factorize(record["episode"])[0] if "episode" in record else np.zeros(len(record), int)
-    starts = np.append(np.flatnonzero(np.diff(episodes, prepend=-1)), len(record))
-    values = {name: record[column].to_numpy() for name, column in names.items()}
-    expected = np.full((len(names), len(record)), np.nan)
-    found = []
-    for rows in map(slice, starts, starts[1:]):
-        events, predictions = signs.measure({name: column[rows] for name, column in values.items()})
-        found.append(events)
-        for index, name in enumerate(names):
-            expected[index, rows] = predictions.get(name, np.nan)
-    return Case(record, names, program + ec.parse(signs.facts(), "<groups>"), events_table(found), starts, expected)
 
 
 def _warn_of_gaps(case: Case, method: str) -> list[str]:
@@ -97,54 +50,31 @@ def _warn_of_gaps(case: Case, method: str) -> list[str]:
     return unknown
 
 
-def weigh(case: Case, mode: str) -> Weighed:
-    """The probability of each verdict on each reading."""
-    if mode not in ("smooth", "filter"):
-        raise InputError(f"there is no mode {mode} for vital signs", hint="the modes are smooth and filter")
-    episodes = np.repeat(np.arange(len(case.starts) - 1), np.diff(case.starts))
-    rows = pd.DataFrame({"episode": episodes, "time": np.arange(len(episodes)) - case.starts[episodes]})
-    answers = ec.prepare(case.program, case.events, mode=mode).columns(rows)
-
-    probability = np.zeros((len(VERDICTS), len(case.names), len(case.record)))
-    likeliest, highest = np.zeros(probability.shape, np.int16), np.zeros(probability.shape, np.float32)
-    signals = {ec.quote(name): index for index, name in enumerate(case.names)}
-    values: dict[str, int] = {}
-    for answer, column in answers.items():
-        found = ANSWER.fullmatch(str(answer))
-        if found and found["signal"] in signals:
-            where, series = (VERDICTS.index(found["verdict"]), signals[found["signal"]]), column.to_numpy()
-            possible = np.flatnonzero(series > 0)
-            probability[where][possible] = np.minimum(probability[where][possible] + series[possible], 1)
-            better = possible[series[possible] > highest[where][possible]]
-            likeliest[where][better] = values.setdefault(found["value"], len(values))
-            highest[where][better] = series[better]
-    return Weighed(probability, likeliest, list(values))
-
-
-def decide(case: Case, weighed: Weighed) -> np.ndarray:
-    """The verdict on each signal and row. An alarm comes first."""
-    cutoffs = number(case.program, "alarm_above"), number(case.program, "fault_above"), 0.5
-    passes = [probability > cutoff for probability, cutoff in zip(weighed.probability, cutoffs, strict=True)]
-    return np.select(passes, np.arange(len(VERDICTS), dtype=np.int8), NORMAL)
-
-
-def verdict_table(case: Case, weighed: Weighed) -> pd.DataFrame:
-    decided = decide(case, weighed)
-    rows, signals = np.nonzero(decided.T != NORMAL)
-    verdicts = decided[signals, rows]
-    columns = list(case.names.values())
-    usual = facts.mapping(case.program, "usual")
-    fallback = np.array([usual.get(name, np.nan) for name in case.names], float)[signals]
-    expected = case.expected[signals, rows]
-    table = case.record.drop(columns=columns).take(rows).reset_index(drop=True)
-    return table.assign(
-        signal=pd.Categorical.from_codes(signals, columns),
-        verdict=pd.Categorical.from_codes(verdicts, VERDICTS),
-        probability=weighed.probability[verdicts, signals, rows],
-        expected=np.where(np.isnan(expected) & (verdicts != NO_SIGNAL), fallback, expected),
-        value=case.record[columns].to_numpy()[rows, signals],
-        reason=pd.Categorical(weighed.reasons).take(weighed.likeliest[verdicts, signals, rows]),
-    )
+def _table(case: Case, signals: Iterable[Weighed]) -> pd.DataFrame:
+    usual, reasons, parts = facts.mapping(case.program, "usual"), list[str](), []
+    for index, ((name, column), weighed) in enumerate(zip(case.names.items(), signals, strict=True)):
+        rows = np.flatnonzero(weighed.verdict != NORMAL)
+        verdict, expected = weighed.verdict[rows], case.expected[name][rows]
+        expected[np.isnan(expected) & (verdict != NO_SIGNAL)] = usual.get(name, np.nan)
+        parts.append(
+            {
+                "row": rows,
+                "signal": np.full(len(rows), index, np.int16),
+                "verdict": verdict,
+                "probability": weighed.probability[verdict, rows],
+                "expected": expected,
+                "value": case.record[column].to_numpy()[rows],
+                "reason": weighed.likeliest[verdict, rows] + np.int32(len(reasons)),
+            }
+        )
+        reasons += weighed.reasons
+    order = np.argsort(np.concatenate([part["row"] for part in parts]), kind="stable")
+    found = {key: np.concatenate([part.pop(key) for part in parts])[order] for key in list(parts[0])}
+    found["signal"] = pd.Categorical.from_codes(found["signal"], list(case.names.values()))
+    found["verdict"] = pd.Categorical.from_codes(found["verdict"], VERDICTS)
+    found["reason"] = pd.Categorical(reasons).take(found["reason"])
+    stamps = case.record.drop(columns=list(case.names.values())).take(found.pop("row")).reset_index(drop=True)
+    return stamps.assign(**{key: pd.Series(cells, copy=False) for key, cells in found.items()})
 
 
 def stretches(record: Source, verdicts: pd.DataFrame, *, tz: str | None = None) -> pd.DataFrame:

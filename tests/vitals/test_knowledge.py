@@ -146,9 +146,7 @@ def test_the_paper_blames_a_healthy_companion(spiked, model):
 
 
 @given(st.lists(st.one_of(st.just(np.nan), st.integers(1, 9)), max_size=40), st.sampled_from([1, 3, 7]))
-def test_long_and_short_records_get_the_same_medians(values, size):
+def test_recent_medians_are_those_of_pandas(values, size):
     values = np.array(values, float)
     wanted = pd.Series(values).dropna().rolling(size, min_periods=1).quantile(0.5, interpolation="lower")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(series, "SHORT", 0)
-        np.testing.assert_array_equal(series.recent_median(values, size), wanted.reindex(range(len(values))))
+    np.testing.assert_array_equal(series.recent_median(values, size), wanted.reindex(range(len(values))))

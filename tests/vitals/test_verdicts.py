@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import ec
 from fault import vitals
 
 RATES, PRESSURES = ["HR", "PULSE"], ["ABPSys", "ABPDias", "ABPMean"]
@@ -191,3 +192,23 @@ def test_stretches_join_consecutive_verdicts(record, model):
         ["SpO2", "alarm", 2],
     ]
     assert joined["end"][1] == record["time"][START + 4]
+
+
+def test_an_episode_is_judged_alike_whichever_has_the_first_zero(patient, model):
+    first, second = patient(50, seed=2), patient(70, seed=3)
+    first.loc[20, "PULSE"] *= 1.6
+    second.loc[30, "HR"] = 0
+    both = vitals.check(pd.concat([first.assign(episode="a"), second.assign(episode="b")]), model)
+    alone = pd.concat([vitals.check(each, model) for each in (first, second)])
+    assert list(both["reason"]) == list(alone["reason"]) == ["spike", "detached"]
+    assert list(both["time"]) == list(alone["time"])
+
+
+def test_a_verdict_of_the_users_may_last(record, model):
+    record.loc[10, "RESP"] = 0
+    rules = ec.parse("""
+        initiatedAt(verdict(spo2)=alarm(unwatched), T) :- happensAt(zero(resp), T).
+        expires(verdict(spo2)=alarm(unwatched), 2).
+    """)
+    found = vitals.check(record, model, knowledge=[rules]).query("signal == 'SpO2'")
+    assert list(found["time"]) == list(record["time"][11:13])

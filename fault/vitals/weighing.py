@@ -1,0 +1,113 @@
+"""A record's readings as events, and the engine's probability of each verdict on them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import ec
+from ec.errors import InputError
+from ec.inference import Compiled
+from ec.problem import Problem, pose
+from ec.readers.order import episode_bounds
+from ec.runtime.series import Series
+from ec.syntax.terms import Term, indicator, show
+from fault.vitals import facts
+from fault.vitals.model import vouching_regressions
+from fault.vitals.paper import PaperSigns
+from fault.vitals.record import signal_columns
+from fault.vitals.signs import Signs, events_tables
+
+VERDICTS = ("alarm", "fault", "no_signal")  # in order of precedence
+ALARM, FAULT, NO_SIGNAL = range(3)
+NORMAL = -1
+
+
+@dataclass(frozen=True)
+class Case:
+    """A record, made ready for the engine. Time counts the rows of each episode."""
+
+    record: pd.DataFrame
+    names: dict[str, str]  # the knowledge's name for each column
+    program: ec.Program
+    problem: Problem
+    starts: np.ndarray  # the first row of each episode, then the number of rows
+    expected: dict[str, np.ndarray]  # not a number, where nothing predicts the signal
+
+
+class Weighed(NamedTuple):
+    """One signal."""
+
+    verdict: np.ndarray  # by row
+    probability: np.ndarray  # by verdict and row
+    likeliest: np.ndarray  # by verdict and row: a position in `values`
+    values: list[Term]  # of the fluent verdict(S), such as alarm(high)
+
+    @property
+    def reasons(self) -> list[str]:
+        """The first argument of each of `values`."""
+        return [show(value[1]) if type(value) is tuple else "" for value in self.values]
+
+
+def prepare(record: pd.DataFrame, program: ec.Program, method: str, keep_events: bool = False) -> Case:
+    """The engine makes its own copy of the events, so their tables stay in the problem only with `keep_events`."""
+    names = facts.signal_names(program, signal_columns(record))
+    signs = PaperSigns(program) if method == "paper" else Signs(program, vouching_regressions(program, names))
+    starts = episode_bounds(record) if "episode" in record else np.array([0, len(record)])
+    values = {name: record[column].to_numpy() for name, column in names.items()}
+    episodes = [{name: column[rows] for name, column in values.items()} for rows in map(slice, starts, starts[1:])]
+    events, predictions = zip(*map(signs.measure, episodes), strict=True)
+    expected = dict.fromkeys(names, np.broadcast_to(np.nan, len(record)))
+    expected |= {name: np.concatenate([each[name] for each in predictions]) for name in predictions[0]}
+    program += ec.parse(signs.facts(), "<groups>")
+    problem = pose(program, events_tables(events))
+    return Case(record, names, program, problem if keep_events else replace(problem, tables=[]), starts, expected)
+
+
+def weigh(case: Case, mode: str) -> Iterator[Weighed]:
+    """The verdicts on each signal in turn."""
+    if mode not in ("smooth", "filter"):
+        raise InputError(f"there is no mode {mode} for vital signs", hint="the modes are smooth and filter")
+    cutoffs = facts.number(case.program, "alarm_above"), facts.number(case.program, "fault_above"), 0.5
+    answers, moments = _answers(case, mode)
+    order = np.argsort(moments, kind="stable")  # the engine may take the episodes in another order
+    moments = moments[order]
+    for name in case.names:
+        probability, highest = np.zeros((2, len(VERDICTS), len(moments)))
+        likeliest, found = np.zeros(probability.shape, np.int16), answers.pop(name, {})
+        for code, (value, series) in enumerate(found.items()):
+            kind = VERDICTS.index(indicator(value)[0])
+            positions, chances = _where_possible(series, moments)
+            rows = order[positions]
+            probability[kind, rows] = np.minimum(probability[kind, rows] + chances, 1)
+            better = chances > highest[kind, rows]
+            likeliest[kind, rows[better]], highest[kind, rows[better]] = code, chances[better]
+        verdict = np.full(len(moments), NORMAL, np.int8)
+        for kind in (NO_SIGNAL, FAULT, ALARM):
+            verdict[probability[kind] > cutoffs[kind]] = kind
+        yield Weighed(verdict, probability, likeliest, list(found))
+
+
+def _answers(case: Case, mode: str) -> tuple[dict[Term, dict[Term, Series]], np.ndarray]:
+    """For each signal, the probability of each value of its verdict over time; and the engine's moment for each row."""
+    compiled = Compiled(case.problem, mode)
+    answers: dict[Term, dict[Term, Series]] = defaultdict(dict)
+    for answer, series in zip(compiled.step.answers, compiled.execution.run(compiled.mode).series, strict=True):
+        match answer.goal:
+            case ("holdsAt", ("=", ("verdict", signal), value), _) if indicator(value)[0] in VERDICTS:
+                answers[signal][value] = Series(series.moments + 1, series.values) if answer.lasting else series
+    timeline, sizes = compiled.step.stream.timeline, np.diff(case.starts)
+    episodes = np.arange(len(sizes))
+    firsts = timeline.moments(episodes if timeline.episodes is None else timeline.episodes.get_indexer(episodes), 0)
+    return answers, np.arange(len(case.record)) + (firsts - case.starts[:-1]).repeat(sizes)
+
+
+def _where_possible(series: Series, moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The positions among sorted moments at which a series is above 0, and its values there."""
+    edges, positive = np.append(np.searchsorted(moments, series.moments), len(moments)), series.values > 0
+    firsts, lengths = edges[:-1][positive], np.diff(edges)[positive]
+    positions = np.arange(lengths.sum()) + (firsts - np.cumsum(lengths) + lengths).repeat(lengths)
+    return positions, series.values[positive].repeat(lengths)

@@ -1,0 +1,19 @@
+"""A model of a made-up patient as the first release wrote it, and the verdicts that it gave."""
+
+import io
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from fault import vitals
+
+RELEASED = Path(__file__).with_name("released")
+
+
+@pytest.mark.parametrize("method", ["default", "paper"])
+def test_a_released_model_gives_its_verdicts(method):
+    found = vitals.check(RELEASED / "record.csv", RELEASED / "model.pl", method=method).to_csv(index=False)
+    pd.testing.assert_frame_equal(
+        pd.read_csv(io.StringIO(found)), pd.read_csv(RELEASED / f"{method}.csv"), check_dtype=False
+    )
