@@ -7,6 +7,7 @@
 :- setting(least_days/1), setting(visit_gap/1), setting(repeat_discount/1), setting(close_rule/2).
 :- setting(rate_weight/2), setting(longest_pause/1), setting(worst_healthy/2), setting(use_weight/1).
 :- setting(least_strays/1), setting(stray_margin/1), setting(may_keep_firing/1), setting(busy_weight/1).
+:- setting(sure_rule/1), setting(sure_discount/1), setting(witnessed_relief/1).
 :- setting(daily_weight/1), setting(may_stay_on/2), setting(duration_weight/1), setting(unavailable_after/1).
 
 % A sensor is checked only if it fired on this many days of the training log.
@@ -14,12 +15,16 @@ least_days(5).
 
 % ---- follows and daily
 
-% Misses closer than this, or than the sensor's own `visit` gap, are one visit. It counts
-% once, by its strongest rule.
+% Misses closer than this, or than the sensor's own `visit` gap, are one visit. It counts once, by its strongest rule.
 visit_gap(30 s).
 
 % After K misses beside one neighbour with no firing between, the next counts 1 / (1 + 3 K): habits change.
 repeat_discount(3).
+
+% A rule that is met this surely comes of where the sensors are, not of a habit, and is learned as surely_follows.
+% `trust` does not scale it down, and its repeats count 1 / (1 + 0.5 K).
+sure_rule(0.92).
+sure_discount(0.5).
 
 % A rule this tight says where the sensor is, and so can show that it was moved.
 close_rule(window, 30 s).
@@ -48,6 +53,10 @@ worst_healthy(all, 6).
 
 % The longest of few silences says little, so the rate rule gives at most this much for each use that it expects.
 use_weight(1.5).
+
+% If a sure rule sees every use of a sensor, a silence that leaves it unbroken is probably disuse. The rate rule then
+% loses this share of its weight, and less if the sure rule sees fewer of the uses.
+witnessed_relief(0.6).
 
 % ---- company
 

@@ -2,14 +2,11 @@
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ec.cli import options
-
-if TYPE_CHECKING:
-    from fault.sensors import Diagnosis
 
 logger = logging.getLogger(__name__)
 
@@ -18,7 +15,6 @@ rules_option = click.option(
 )
 seed_option = click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 SHARE = click.FloatRange(0, 1)
-ABSENCES_SHOWN = 5
 
 
 def log_options(command: Any) -> Any:
@@ -41,7 +37,7 @@ def faults() -> None:
 @click.option("--support", type=SHARE, help="paper: least relative support.")
 @click.option("--confidence", type=SHARE, help="paper: least confidence.")
 @click.option("--threshold", type=SHARE, help="paper: health threshold.")
-@click.option("--plot", type=options.FILE, metavar="ROC.png", help="paper: draw the ROC curves of the search.")
+@click.option("--plot", type=options.PICTURE, metavar="ROC.png", help="paper: draw the ROC curves of the search.")
 @options.table_format
 def learn(extra_knowledge: tuple[Path, ...], plot: Path | None, table_format: str | None, **given: Any) -> None:
     """Learn rules from a log in which the sensors worked, and list what they cover."""
@@ -79,7 +75,8 @@ def check(extra_knowledge: tuple[Path, ...], table_format: str | None, out: Path
     from fault import sensors
 
     diagnosis = sensors.diagnose(knowledge=extra_knowledge, **given)
-    _mention(diagnosis)
+    for note in diagnosis.notes():
+        logger.info(note)
     alarms = diagnosis.alarms.drop(columns="story")
     if out is None and table_format in (None, "table"):
         times = alarms.select_dtypes(["datetime", "datetimetz"])
@@ -87,26 +84,14 @@ def check(extra_knowledge: tuple[Path, ...], table_format: str | None, out: Path
     write_table(alarms, table_format, out)
 
 
-def _mention(diagnosis: "Diagnosis") -> None:
-    """Say what the table of alarms does not."""
-    from fault.sensors.story import absences, renamings
-
-    coverage = diagnosis.coverage
-    if len(unchecked := coverage["sensor"][~coverage["covered"]]):
-        logger.info(f"Not checked: {', '.join(unchecked)}.")
-    if not diagnosis.setup.those("exit_door"):
-        logger.info("No exit door is known, so every long absence raises welfare. Mark one as front_door in --home.")
-    for episode, one in diagnosis.findings.items():
-        for line in [*absences(one)[-ABSENCES_SHOWN:], *renamings(one, diagnosis.learned.habits)]:
-            logger.info(line if episode is None else f"[{episode}] {line}")
-
-
 @faults.command()
 @log_options
 @rules_option
 @click.option("--sensor", help="Weigh every hypothesis about this sensor.")
 @click.option("--at", metavar="TIME", help="What was known then. The default is the end, with all earlier alarms.")
-@click.option("--plot", type=options.FILE, metavar="HEALTH.png", help="Draw health over time: png, svg, pdf or html.")
+@click.option(
+    "--plot", type=options.PICTURE, metavar="HEALTH.png", help="Draw health over time: png, svg, pdf or html."
+)
 @options.table_format
 @options.out
 def explain(
@@ -119,7 +104,7 @@ def explain(
     **given: Any,
 ) -> None:
     """Rank the faults, and tell the story of each."""
-    from ec.cli.output import write_table, write_text
+    from ec.cli.output import format_of, write_table, write_text
     from fault import sensors
 
     diagnosis = sensors.diagnose(knowledge=extra_knowledge, until=at, **given)
@@ -128,7 +113,7 @@ def explain(
         from ec.plots import save
 
         save(sensors.health_chart(diagnosis, sensor), plot)
-    if (table_format or (out.suffix.lower()[1:] if out else "")) in ("csv", "json", "parquet"):
+    if format_of(table_format, out) != "table":
         write_table(table, table_format, out)
     else:
         write_text(sensors.in_words(table), out)

@@ -1,6 +1,6 @@
 """`ec faults check`: from a log and rules to alarms."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -15,13 +15,15 @@ from fault.sensors.learning import learned_from
 from fault.sensors.paper.itemsets import transactions
 from fault.sensors.paper.monitor import flagged
 from fault.sensors.recording import Recording, episodes
-from fault.sensors.rules import GivenRules, Learned, Rules, coverage_table
+from fault.sensors.rules import GivenRules, Rules
+from fault.sensors.rules.reading import Learned
 from fault.sensors.setup import Extra, Setup
 from fault.sensors.stages import Alarm, Findings, home_alarms, run_stages
-from fault.sensors.story import story
+from fault.sensors.story import absences, renamings, story
 from fault.sensors.times import DAY, NEVER
 
 FIRST_DAYS = 14  # with no rules given, they are learned from this much of the log, or half of it
+ABSENCES_NOTED = 5
 
 
 @dataclass
@@ -54,7 +56,7 @@ class Diagnosis:
     @cached_property
     def coverage(self) -> pd.DataFrame:
         """sensor, covered, rules, witnesses, reason."""
-        return coverage_table(self.learned)
+        return self.learned.coverage
 
     @cached_property
     def health(self) -> pd.DataFrame:
@@ -65,6 +67,16 @@ class Diagnosis:
             frames = [pd.DataFrame({"sensor": name, "time": time, "probability": p}) for name, time, p in columns]
             parts.append(pd.concat(frames) if frames else pd.DataFrame(columns=["sensor", "time", "probability"]))
         return self.table(parts, "time")
+
+    def notes(self) -> Iterator[str]:
+        """What the table of alarms does not say."""
+        if len(unchecked := self.coverage["sensor"][~self.coverage["covered"]]):
+            yield f"Not checked: {', '.join(unchecked)}."
+        if not self.setup.those("exit_door"):
+            yield "No exit door is known, so every long absence raises welfare. Mark one as front_door in --home."
+        for episode, one in self.findings.items():
+            for line in [*absences(one)[-ABSENCES_NOTED:], *renamings(one, self.learned.habits)]:
+                yield line if episode is None else f"[{episode}] {line}"
 
     def table(self, parts: Sequence[pd.DataFrame], *times: str) -> pd.DataFrame:
         """One table from a part for each episode, with these columns turned into the log's kind of time."""

@@ -12,7 +12,7 @@ from fault.sensors import household
 from fault.sensors.household import Household
 from fault.sensors.recording import Recording
 from fault.sensors.setup import Setup
-from fault.sensors.times import as_spans, merged, spans_where, within
+from fault.sensors.times import Clock, as_spans, merged, spans_where, within
 
 EVENTS = [*household.EVENTS, "begin", "leave", "return", "now"]  # `now` only lets time run to the end
 
@@ -45,7 +45,7 @@ def home_states(
     recordings: Sequence[Recording], setup: Setup, unreliable: Sequence[Mapping[str, np.ndarray]] = ()
 ) -> list[HomeState]:
     """The state of each recording. A sensor's firings in its `unreliable` spans are left out."""
-    clock = recordings[0].clock
+    clock = Clock(recordings[0].clock.zone)  # the engine is given stamps, even where the log counts seconds
     parts = [_events(each, setup, unreliable[number] if unreliable else {}) for number, each in enumerate(recordings)]
     episode = pd.Categorical(range(len(parts))).repeat([len(part[0]) for part in parts])
     time, event, share = map(np.concatenate, zip(*parts, strict=True)) if len(parts) > 1 else parts[0]

@@ -15,30 +15,17 @@ from fault.sensors.home import home_states
 from fault.sensors.mining import mine
 from fault.sensors.paper import search as paper
 from fault.sensors.recording import Recording, episodes
-from fault.sensors.rules import FORMAT, OWN_FACTS, Rules, association_line, habit_lines, sensor_lines
-from fault.sensors.setup import EXPERT_FACTS, Extra, Setup
+from fault.sensors.rules import Rules
+from fault.sensors.rules.writing import EXAMPLES, default_lines, paper_lines, rules_text
+from fault.sensors.setup import Extra, Setup
 from fault.sensors.times import DAY, SECOND
 
 logger = logging.getLogger(__name__)
 
 METHODS = ("default", "paper")
-LEGEND = """\
-% follows(S, Trigger, Window, Met, Chances)  S fires within Window of the trigger, before or after. on(A): A fires.
-%                                            off(A): A goes off after over a minute. then(A, B): B fires just after A.
-% daily(S, From, To, Met, Days)              S fires between these times, on days when the home is active then.
-% rate(S, Firings, Days, Active, Clock)      Its longest silence: in time during which others fired, and by the clock.
-% duration(S, Spells, Longest)               The longest that it stayed on.
-% company(S, Others, Window, Met, Stays, Worst)
-%                                            One of the others fires as S starts to. Worst: the highest share of strays.
-% mainstay(S, A)                             S often has no company but A, so its strays count only if A still works.
-% busy(S, Runs, Longest)                     The longest that it kept firing without a break of 90 minutes.
-% visit(S, Gap)                              Misses closer together than this count as one.
-% trust(S, Rules, Rate)                      Factors on the weight of follows and daily, and on that of rate."""
-PAPER_LEGEND = """\
-% baseline(Window, HealthThreshold)
-% association(Antecedent, Consequent, Together, OfAntecedent, WithoutEach) counts the transactions with all its
-% sensors, with its antecedent, and with all but each sensor of its consequent."""
-EXAMPLES = "".join(f"% {example}\n" for _, example in EXPERT_FACTS.values())
+NO_CONSEQUENT = "it is the consequent of no rule"
+Parameters = tuple[float | None, ...]  # the paper's window, relative support, confidence and health threshold
+SEARCHED: Parameters = (None, None, None, None)
 
 
 def learn(
@@ -51,7 +38,7 @@ def learn(
     tz: str | None = None,
     until: object = None,
     strict: bool = False,
-    parameters: tuple[float | None, ...] = (None, None, None, None),
+    parameters: Parameters = SEARCHED,
 ) -> Rules:
     """Rules from a log in which the sensors worked, up to `until`. If `out` exists, an expert's facts in it are kept.
 
@@ -103,41 +90,29 @@ def learned_from(
     recording: Recording,
     setup: Setup,
     method: str = "default",
-    parameters: tuple[float | None, ...] = (None, None, None, None),
+    parameters: Parameters = SEARCHED,
     own_text: str = EXAMPLES,
 ) -> Rules:
     if method not in METHODS:
         raise InputError(f"there is no method {method!r}", hint=f"choose {' or '.join(METHODS)}")
-    search = None
     if method == "paper":
-        lines, unchecked, search = _paper_lines(recording, setup, parameters)
-    else:
-        habits, unchecked = mine(Episode(recording, home_states([recording], setup)[0], setup))
-        lines = [LEGEND, *("\n" + "\n".join(habit_lines(name, own)) for name, own in habits.items())]
-    period = f"{recording.clock.words(recording.start)} to {recording.clock.words(recording.end)}"
-    title = f"% Sensor rules, learned from {period}. Edit or delete any line.\nrules_format({FORMAT}).\n"
-    text = "\n".join([title, *lines, "", *sensor_lines(setup.sensors, unchecked), "", OWN_FACTS, own_text])
-    return Rules(text.rstrip() + "\n", None, *(search or ()))
+        return _paper_rules(recording, setup, parameters, own_text)
+    habits, unchecked = mine(Episode(recording, home_states([recording], setup)[0], setup))
+    return Rules(rules_text(recording, default_lines(habits), setup.sensors, unchecked, own_text))
 
 
-def _paper_lines(
-    recording: Recording, setup: Setup, parameters: tuple[float | None, ...]
-) -> tuple[list[str], dict[str, str], paper.Search | None]:
+def _paper_rules(recording: Recording, setup: Setup, parameters: Parameters, own_text: str) -> Rules:
     *given, threshold = parameters
     grid = [values if one is None else (one,) for values, one in zip(paper.GRID, given, strict=True)]
     search = paper.search(recording, grid) if None in parameters else None
     if search:
         chosen = search.tried[search.tried["chosen"]].iloc[0]
         given, threshold = list(chosen.iloc[:3]), chosen["threshold"] if threshold is None else threshold
-    if None in given or threshold is None:
-        return [], {}, None
-    setting = paper.Setting(*map(float, given))  # type: ignore[arg-type]
+    if None in given or threshold is None:  # the search found no rule
+        return Rules(rules_text(recording, [], setup.sensors, {}, own_text))
+    setting = paper.Setting._make(given)
     rules, measures = paper.mine(recording, setting)
-    lines = [PAPER_LEGEND, f"% Least relative support {setting.support:g}, least confidence {setting.confidence:g}.\n"]
-    lines.append(f"baseline({setting.window:g} s, {threshold:g}).")
-    for rule, row in zip(rules, measures.itertuples(), strict=True):
-        support = f"support {row.support:.4f}, relative {row.relative_support:.2f}"
-        lines.append(f"{association_line(rule)}  % {support}, confidence {row.confidence:.2f}, lift {row.lift:.1f}")
     checked = {name for rule in rules for name in rule.consequent}
-    unchecked = sorted({*recording.names, *setup.sensors["sensor"]} - checked)
-    return lines, dict.fromkeys(unchecked, "it is the consequent of no rule"), search
+    others = sorted({*recording.names, *setup.sensors["sensor"]} - checked)
+    lines, unchecked = paper_lines(setting, threshold, rules, measures), dict.fromkeys(others, NO_CONSEQUENT)
+    return Rules(rules_text(recording, lines, setup.sensors, unchecked, own_text), None, *(search or ()))

@@ -16,12 +16,16 @@ def weight(met: float, chances: float) -> float:
 
 
 class Follows(NamedTuple):
-    """The sensor fires within `window` of the trigger, before or after."""
+    """The sensor fires within `window` of the trigger, before or after.
+
+    A `sure` rule comes of where the sensors are, and not of the resident's habits.
+    """
 
     trigger: Trigger
     window: int
     met: int
     chances: int
+    sure: bool = False
     line: Place | None = None
 
 
@@ -87,7 +91,7 @@ Rule = Follows | Daily | Rate | Duration | Company | Busy
 
 
 class Trust(NamedTuple):
-    """Factors on the weights of the follows and daily rules, and on that of the rate rule."""
+    """Factors on the weights of the follows and daily rules that are not sure, and on that of the rate rule."""
 
     rules: float = 1
     rate: float = 1

@@ -26,9 +26,14 @@ EXPERT_FACTS = {
     "renamed": (2, "renamed(old_name, new_name)."),
     "away": (2, "away('2024-03-01', '2024-03-08')."),
 }
-PROBABILITIES = {"alarm_above", "suspect_above", "clear_below", "outage_share", "comes_back", "settles", "misplaced"}
-MAY_BE_ZERO = {"repeat_discount", "visit_gap", "comes_back", "settles", "misplaced", "least_strays", "close_rule"}
-MAY_BE_ZERO |= {"rate_weight", "daily_weight", "duration_weight", "use_weight", "busy_weight"}
+PROBABILITIES = {
+    "alarm_above", "suspect_above", "clear_below", "outage_share", "comes_back", "settles", "misplaced",
+    "witnessed_relief",
+}  # fmt: skip
+MAY_BE_ZERO = {
+    "repeat_discount", "sure_discount", "visit_gap", "comes_back", "settles", "misplaced", "least_strays", "close_rule",
+    "rate_weight", "daily_weight", "duration_weight", "use_weight", "busy_weight", "witnessed_relief",
+}  # fmt: skip
 
 
 def name_of(term: Term) -> str:
@@ -37,18 +42,31 @@ def name_of(term: Term) -> str:
 
 
 @cache
-def _numeric_settings() -> frozenset[tuple[str, int]]:
-    return ec.bundled(BUNDLED).settings - {("pet", 1)}
+def _bundled() -> Program:
+    return ec.bundled(BUNDLED)
+
+
+def _settings_in(program: Program) -> dict[tuple[str, ...], float]:
+    """Each numeric setting, by its name and keys."""
+    settings, numeric = {}, _bundled().settings - {("pet", 1)}
+    for clause in program.clauses:
+        if indicator(head := clause.heads[0]) in numeric:
+            name, *keys, value = head
+            if clause.body != "true" or not is_number(value) or value < 0 or (value == 0 and name not in MAY_BE_ZERO):
+                raise InputError(f"{name} must be a positive number or duration, not {show(value)}", clause.place())
+            if name in PROBABILITIES and value >= 1:
+                raise InputError(f"{name} must be a probability below 1", clause.place())
+            settings[name, *map(name_of, keys)] = value
+    return settings
 
 
 class Setup:
     def __init__(self, sensors: pd.DataFrame, own: Program, extra: Extra = ()) -> None:
         """`own` holds the clauses of the rules file that are not learned."""
         self.program = ec.bundled(BUNDLED, [own, *extra])
-        self._settings: dict[tuple[str, ...], float] = {}
         self._places = {clause.heads[0]: clause for clause in self.program.clauses}
         self._check_expert_facts()
-        self._check_settings()
+        self._settings = _settings_in(self.program)
         self._facts = {name: self.program.facts(name, arity) for name, (arity, _) in EXPERT_FACTS.items()}
         self._renamed = {name_of(old): name_of(new) for old, new in self._facts["renamed"]}
         self.ignored = {self.current(name_of(name)) for (name,) in self._facts["ignore"]}
@@ -71,22 +89,11 @@ class Setup:
     def place(self, *fact: Term) -> Place | None:
         return self._places[fact].place() if fact in self._places else None
 
-    def _check_settings(self) -> None:
-        for clause in self.program.clauses:
-            head = clause.heads[0]
-            if indicator(head) not in _numeric_settings():
-                continue
-            name, value = head[0], head[-1]
-            if clause.body != "true" or not is_number(value) or value < 0 or (value == 0 and name not in MAY_BE_ZERO):
-                raise InputError(f"{name} must be a positive number or duration, not {show(value)}", clause.place())
-            if name in PROBABILITIES and value >= 1:
-                raise InputError(f"{name} must be a probability below 1", clause.place())
-            self._settings[(name, *map(name_of, head[1:-1]))] = value
-
     def setting(self, name: str, *keys: str) -> float:
+        """One that an expert's copy of a bundled file lacks keeps its bundled value."""
         if (name, *keys) not in self._settings:
-            raise InputError(f"the knowledge lacks the setting {name}({', '.join([*keys, '...'])})")
-        return self._settings[(name, *keys)]
+            self._settings[name, *keys] = _settings_in(_bundled())[name, *keys]
+        return self._settings[name, *keys]
 
     def time(self, name: str, *keys: str) -> int:
         return round(self.setting(name, *keys) * SECOND)

@@ -37,7 +37,9 @@ class Findings:
     setup: Setup
     courses: dict[str, Course] = field(default_factory=dict)
     muted: Spans = field(default_factory=dict)
-    strays: Spans = field(default_factory=dict)  # the times of each sensor's firings in strange company
+    strays: Mapping[str, np.ndarray] = field(
+        default_factory=dict
+    )  # the times of each sensor's firings in strange company
     alarms: list[Alarm] = field(default_factory=list)
 
     @property

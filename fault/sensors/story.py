@@ -14,7 +14,7 @@ from fault.sensors.evidence.scene.state import SLOT
 from fault.sensors.model import Busy, Daily, Duration, Follows, Habits, Rate, Rule
 from fault.sensors.recording import ON, READING
 from fault.sensors.renaming import successor
-from fault.sensors.rules import written_time, written_time_of_day
+from fault.sensors.rules.writing import written_time, written_time_of_day
 from fault.sensors.stages import Alarm, Findings
 from fault.sensors.times import DAY, HOUR, NEVER, firsts, within
 

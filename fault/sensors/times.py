@@ -11,6 +11,7 @@ from ec.errors import InputError, Place
 SECOND = 1_000_000
 MINUTE, HOUR, DAY = 60 * SECOND, 3600 * SECOND, 86400 * SECOND
 NEVER = np.iinfo(np.int64).max // 4
+MOST_SECONDS = 2 * 10**12  # of a time that is a whole number, so that it is well short of NEVER
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Clock:
         return cls(integer=True) if times.dtype.kind in "iu" else cls(times.dt.tz)
 
     def micros(self, times: pd.Series) -> np.ndarray:
+        if self.integer and len(times) and times.max() > MOST_SECONDS:
+            raise InputError(f"the time {times.max()} is too large", hint="times that are whole numbers count seconds")
         if self.integer:
             return times.to_numpy(np.int64) * SECOND
         return (times.dt.tz_convert(None) if self.zone else times).dt.as_unit("us").to_numpy().view(np.int64)
@@ -33,7 +36,9 @@ class Clock:
         """One time as a user gives it. With no zone, it is local."""
         try:
             if self.integer:
-                return round(float(str(when)) * SECOND)
+                if abs(seconds := float(str(when))) > MOST_SECONDS:
+                    raise ValueError
+                return round(seconds * SECOND)
             if isinstance(when, int | float | tuple):
                 raise ValueError
             stamp = pd.Timestamp.now(self.zone) if when == "now" else pd.to_datetime(when, format="ISO8601")

@@ -72,6 +72,14 @@ def test_any_other_silence_raises_welfare_in_twelve_hours(rows, last_sign):
     assert found.away["end"].notna().all()
 
 
+def test_a_log_that_counts_seconds_has_the_same_absences_and_welfare():
+    rows = sorted(LEAVES + fires("door", 300) + fires("hall", 300.05))
+    log = pd.DataFrame([(round(minute * 60), *rest) for minute, *rest in rows], columns=["time", "sensor", "value"])
+    found = sensors.diagnose(log, sensors.Rules("rules_format(1)."), HOME, until=200_000)
+    assert found.away.to_numpy().tolist() == [[3636, 18_000]]
+    assert found.alarms[["fault", "raised"]].to_numpy().tolist() == [["welfare", 18_003 + 12 * 3600]]
+
+
 def test_life_clears_welfare():
     alarms = diagnose(MORNING + fires("lounge", 1000) + fires("kitchen", 1001), days=1).alarms
     assert minutes(alarms["cleared"]) == [1001]

@@ -56,6 +56,13 @@ def test_a_bad_time_is_refused(home, text, until, message):
         sensors.check(home.events, sensors.Rules(text), until=until)
 
 
+def test_what_is_no_rules_file_and_no_count_of_seconds(home, text):
+    with pytest.raises(ec.InputError, match="sensor rules from this int"):
+        sensors.check(home.events, 3)
+    with pytest.raises(ec.InputError, match="too large"):
+        sensors.check(home.events.assign(time=home.events["time"].astype("M8[us]").astype(int)), sensors.Rules(text))
+
+
 def test_too_little_history(cli, log, tmp_path):
     result = cli("faults", "learn", log, "--until", "2025-03-05", "--out", tmp_path / "rules.pl")
     assert result.exit_code == 1
@@ -76,7 +83,7 @@ def test_too_little_history(cli, log, tmp_path):
         ("away('2025-03-09', '2025-03-04').", "ends before"),
         ("welfare_after(soon).", "positive number"),
         ("alarm_above(90).", "probability"),
-        ("rules_format(2).", "format 2"),
+        ("rules_format(3).", "format 3"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(cli, log, text, tmp_path, line, message):

@@ -26,6 +26,7 @@ AGAINST = (MISSED, IDLE, HELD, UNREACHABLE)
 @pytest.fixture(autouse=True)
 def compiled_kernels(monkeypatch):
     monkeypatch.setattr(jit, "allowance", 0)
+    monkeypatch.setattr(jit, "kernel_allowance", 0)
 
 
 @pytest.fixture(scope="module")

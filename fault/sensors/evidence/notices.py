@@ -34,9 +34,10 @@ class Timetable:
             if name in names
         ]
 
-    def between(self, first: int, after: int) -> np.ndarray:
-        first_day, last_day = self.clock.local(np.array([first, after])) // DAY
-        midnights = np.arange(first_day - 2, last_day + 1) * DAY  # a stretch may close on the day after it opens
+    def between(self, first: int, after: int, quiet: tuple[int, int]) -> np.ndarray:
+        """`quiet` is a span with no rows, however long. A stretch of day well inside it is no chance to fire."""
+        days = self.clock.local(np.array([first, *quiet, after])) // DAY
+        midnights = np.union1d(*(np.arange(start - 2, end + 2) for start, end in days.reshape(2, 2))) * DAY
         edges = np.array([(start, start + length) for start, length in self.stretches], np.int64).reshape(-1, 1, 2)
         local = edges + midnights[:, None]
         spans = self.clock.from_local(local.ravel()).reshape(local.shape)

@@ -59,9 +59,9 @@ def examined(
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The cues and checks of one stretch after another. Each of the sensors' `spans` is told by the notice `starts`."""
     recording, names = episode.recording, compiler.names
-    planned = Timetable(names, compiler.habits, episode.setup, recording.clock).between(
-        recording.start, recording.end + 1
-    )
+    quiet = int(recording.time[-1]) if len(recording.time) else recording.end, recording.end
+    timetable = Timetable(names, compiler.habits, episode.setup, recording.clock)
+    planned = timetable.between(recording.start, recording.end + 1, quiet)
     notices = [planned, *(notices_of(own, starts, names.index(name)) for name, own in spans.items())]
     compiler.begin(recording.start)
     for until, cues in observed(compiler, episode, notices):

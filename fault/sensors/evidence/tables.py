@@ -87,7 +87,8 @@ def suspects_of(names: Sequence[str], habits: Mapping[str, Habits], setup: Setup
         own, first = habits.get(name, Habits()), len(rules)
         witnesses = [rule.trigger[-1] for rule in own.follows] + [None] * len(own.daily)
         for rule, witness in zip(own.expectations, witnesses, strict=True):
-            rules.append(_rule(rule, setup, training) | {"sensor": number, "tally": first + witnesses.index(witness)})
+            fields = _rule(rule, own.trust.rules, setup, training)
+            rules.append(fields | {"sensor": number, "tally": first + witnesses.index(witness)})
         sensors.append(_suspect(name, own, setup) | {"rules_from": first, "rules_to": len(rules)})
     for numbers in stretches(expectations(names, habits)).values():
         for one, following in pairwise(numbers):
@@ -113,21 +114,23 @@ def rate_weights(rate: Rate, setup: Setup) -> tuple[float, float]:
     ) / rate.clock
 
 
-def _rule(rule: Follows | Daily, setup: Setup, training: bool) -> Fields:
+def _rule(rule: Follows | Daily, trust: float, setup: Setup, training: bool) -> Fields:
     """In training, a miss is weighed as if it had not been counted in the rule."""
-    full = weight(rule.met, max(rule.chances - training, rule.met))
-    fields = {"weight": full, "discount": setup.setting("repeat_discount")}
+    setting, full = setup.setting, weight(rule.met, max(rule.chances - training, rule.met))
+    fields = {"weight": full * trust, "discount": setting("repeat_discount")}
     if isinstance(rule, Daily):
-        return fields | {"weight": full * setup.setting("daily_weight"), "least_slots": max(rule.length // HOUR, 1)}
-    sure = rule.met >= setup.setting("close_rule", "confidence") * rule.chances
-    close = sure and rule.window <= setup.time("close_rule", "window")
-    firm = close and rule.met >= setup.setting("close_rule", "firm") * (rule.chances + 2)
+        return fields | {"weight": full * trust * setting("daily_weight"), "least_slots": max(rule.length // HOUR, 1)}
+    if rule.sure:
+        fields |= {"weight": full, "discount": setting("sure_discount")}
+    tight = rule.window <= setup.time("close_rule", "window")
+    close = tight and rule.met >= setting("close_rule", "confidence") * rule.chances
+    firm = close and rule.met >= setting("close_rule", "firm") * (rule.chances + 2)
     return fields | {"window": rule.window, "close": close, "firm": firm}
 
 
 def _suspect(name: str, habits: Habits, setup: Setup) -> Fields:
     setting, rules = setup.setting, habits.rules
-    fields: Fields = {"trust": habits.trust.rules, "visit_gap": max(setup.time("visit_gap"), habits.visit)}
+    fields: Fields = {"visit_gap": max(setup.time("visit_gap"), habits.visit)}
     for kind in ("rate", "duration", "company", "busy"):
         rule = getattr(habits, kind)
         fields[kind] = next((position for position, other in enumerate(rules) if other is rule), NO_RULE)

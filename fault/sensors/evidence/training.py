@@ -72,8 +72,9 @@ class Rehearsal:
     def silences(self, name: str, habits: Habits) -> Silences:
         """Those of a sensor whose habits have some of its counted rules."""
         first = next((number for number, (own, _) in enumerate(self._proposed) if own == name), 0)
-        counted, renumbered = self.counted(name), np.full(len(self._proposed), -1)
-        renumbered[[first + counted.index(rule) for rule in habits.expectations]] = range(len(habits.expectations))
+        counted, renumbered = [rule[:2] for rule in self.counted(name)], np.full(len(self._proposed), -1)
+        for number, rule in enumerate(habits.expectations):  # a rule is known by its trigger or start, and its length
+            renumbered[first + counted.index(rule[:2])] = number
         misses = self._misses.take(np.flatnonzero(renumbered[self._misses["rule"]] >= 0))
         misses["rule"] = renumbered[misses["rule"]]
         misses, weights = misses.take(np.lexsort((misses["rule"], misses["closes"]))), np.empty(len(misses))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ec.compiler.timeline import Calendar
+from ec.errors import InputError
 from ec.live.rows import UNSTARTED, Change, Label, certain
 from ec.live.step.answers import differs
 from ec.readers.sensors import Wiring
@@ -22,7 +23,7 @@ from fault.sensors.live.readings import STRANGERS, Readings
 from fault.sensors.model import Habits
 from fault.sensors.setup import Setup
 from fault.sensors.stages import MISLEADING
-from fault.sensors.times import DAY, NEVER, SECOND, Clock
+from fault.sensors.times import DAY, MOST_SECONDS, NEVER, SECOND, Clock
 
 WELFARE, OUTAGE, AWAY = ("alarm", "welfare"), ("alarm", "outage"), ("away", "true")
 PLANNED_AHEAD = 7 * DAY
@@ -67,6 +68,8 @@ class Stages:
 
     def advance(self, time: int, stamp: Any) -> None:
         now = time * self.scale
+        if now > MOST_SECONDS * SECOND:
+            raise InputError(f"the time {time} is too large", hint="times that are whole numbers count seconds")
         if self.time == UNSTARTED:
             self._begin(now)
         while self.home_due < now:
@@ -130,8 +133,9 @@ class Stages:
     def _planned(self, until: int) -> np.ndarray:
         """The timetable's notices from the next one up to a time."""
         if self.next_planned not in self._plan_covers or until not in self._plan_covers:
-            self._plan_covers = range(self.next_planned, until + PLANNED_AHEAD)
-            self._plan = self.timetable.between(self._plan_covers.start, self._plan_covers.stop)
+            first, after = self.next_planned, until + PLANNED_AHEAD
+            self._plan = self.timetable.between(first, after, quiet=(first, until))
+            self._plan_covers = range(until, after)
         first, after = np.searchsorted(self._plan["time"], [self.next_planned, until + 1])
         self.next_planned = int(self._plan[after].time) if after < len(self._plan) else self._plan_covers.stop
         return self._plan[first:after]

@@ -72,7 +72,11 @@ def _doubtful_silences(episode: Episode, name: str, changes: np.ndarray) -> np.n
 
 def _keep_what_holds(name: str, habits: Habits, rehearsal: Rehearsal) -> None:
     counted, (runs, longest_run) = rehearsal.counted(name), rehearsal.runs[name]
-    habits.follows = [rule for rule in counted if isinstance(rule, Follows) and weight(rule.met, rule.chances) > 0]
+    habits.follows = [
+        rule._replace(sure=(rule.met + 1) / (rule.chances + 2) >= rehearsal.setup.setting("sure_rule"))
+        for rule in counted
+        if isinstance(rule, Follows) and weight(rule.met, rule.chances) > 0
+    ]
     habits.daily = best_daily([rule for rule in counted if isinstance(rule, Daily)])
     habits.busy = Busy(runs, _rounded(longest_run)) if runs else None
 
@@ -93,7 +97,8 @@ def _calibrate(habits: Habits, silences: Silences, uses: int, unclosed: int, set
     uses_expected = uses * clock / max(silences.waited.sum(), HOUR)  # in the longest silence
     full = setting("rate_weight", "active") + setting("rate_weight", "clock")
     rate = min(both, setting("use_weight") * uses_expected / (full or 1))
-    habits.trust = Trust(round(rules * both, 2), round(rate, 2))
+    witnessed = min(max([0, *(rule.met for rule in habits.follows if rule.sure)]) / habits.rate.firings, 1)
+    habits.trust = Trust(round(rules * both, 2), round(rate * (1 - setting("witnessed_relief") * witnessed), 2))
 
 
 def _rounded(micros: float) -> int:

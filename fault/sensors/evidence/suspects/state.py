@@ -34,7 +34,7 @@ HOME = Layout(
 SUSPECT = Layout(
     # From its rules. Each of the next line is a position in Habits.rules
     rate=NO_RULE, duration=NO_RULE, company=NO_RULE, busy=NO_RULE,
-    rules_from=0, rules_to=0, trust=1.0, visit_gap=0,
+    rules_from=0, rules_to=0, visit_gap=0,
     per_slot=0.0, per_wait=0.0, per_hold=0.0, per_restless_hour=0.0,  # weights
     strays=0.0,  # the share of stays that it may begin in other company
     # What it has done. With no duration rule, each change is a pulse, and it is never on

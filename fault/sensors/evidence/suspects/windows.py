@@ -89,7 +89,7 @@ def _miss(suspects: Suspects, number: int, opens: int, now: int) -> None:
     weight = _weigh_miss(suspects, rule, opens, now, silence)
     if weight > 0:
         what = MISSED if rule.close else IDLE
-        check(suspects, now, rule.sensor, what, chance(weight * sensor.trust), number - sensor.rules_from)
+        check(suspects, now, rule.sensor, what, chance(weight), number - sensor.rules_from)
 
 
 @inlined

@@ -1,0 +1,166 @@
+"""From the learned facts of a rules file to habits."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from ec.errors import InputError, Place
+from ec.syntax.clauses import Clause
+from ec.syntax.terms import NIL, Term, indicator, is_number, list_items, show
+from fault.sensors.model import Busy, Company, Daily, Duration, Follows, Habits, Rate, Trust
+from fault.sensors.paper.monitor import Association, Baseline
+from fault.sensors.setup import name_of
+from fault.sensors.times import DAY, HOUR, MINUTE, SECOND
+
+FORMAT = 2  # format 1 had no surely_follows, and reads the same
+# Each learned predicate, and how to write it.
+LEARNED = {
+    "rules_format": "rules_format(2).",
+    "installed": "installed(Sensor, Kind, Room, Object).",
+    "unchecked": "unchecked(Sensor, 'Reason').",
+    "follows": "follows(Sensor, on(A) or off(A) or then(A, B), Window, Met, Chances).",
+    "surely_follows": "surely_follows(Sensor, on(A) or off(A) or then(A, B), Window, Met, Chances).",
+    "daily": "daily(Sensor, 7:00, 9:00, Met, Days).",
+    "rate": "rate(Sensor, Firings, Days, LongestActiveSilence, LongestSilence).",
+    "duration": "duration(Sensor, Spells, Longest).",
+    "company": "company(Sensor, [A, B], Window, Met, Firings, WorstShare).",
+    "mainstay": "mainstay(Sensor, Companion).",
+    "busy": "busy(Sensor, Runs, Longest).",
+    "visit": "visit(Sensor, Gap).",
+    "trust": "trust(Sensor, InRules, InRate).",
+    "baseline": "baseline(Window, HealthThreshold).",
+    "association": "association([A], [B, C], Together, OfAntecedent, [WithoutB, WithoutC]).",
+}
+
+
+@dataclass
+class Learned:
+    sensors: list[tuple[str, ...]] = field(default_factory=list)
+    habits: defaultdict[str, Habits] = field(default_factory=lambda: defaultdict(Habits))
+    unchecked: dict[str, str] = field(default_factory=dict)
+    baseline: Baseline | None = None
+    associations: list[Association] = field(default_factory=list)
+    mainstays: dict[str, str] = field(default_factory=dict)
+    versioned: bool = False
+
+    @property
+    def coverage(self) -> pd.DataFrame:
+        """sensor, covered, rules, witnesses, reason."""
+        counted = {name: (len(habits.rules), habits.witnesses) for name, habits in self.habits.items() if habits.rules}
+        for name in self.baseline.checked if self.baseline else ():
+            rules = [rule for rule in self.associations if name in rule.consequent]
+            counted[name] = len(rules), sorted({other for rule in rules for other in rule.antecedent})
+        rows = [(name, True, rules, ", ".join(witnesses), "") for name, (rules, witnesses) in counted.items()]
+        unchecked = dict.fromkeys((sensor[0] for sensor in self.sensors), "it has no rules") | self.unchecked
+        rows += [(name, False, 0, "", reason) for name, reason in unchecked.items() if name not in counted]
+        table = pd.DataFrame(sorted(rows), columns=["sensor", "covered", "rules", "witnesses", "reason"])
+        return table.astype({"covered": bool, "rules": int})
+
+
+def is_learned(clause: Clause) -> bool:
+    return indicator(clause.heads[0])[0] in LEARNED
+
+
+def read_learned(clauses: Iterable[Clause], current: Callable[[str], str]) -> Learned:
+    """Each sensor goes under its `current` name."""
+    found = Learned()
+    for clause in filter(is_learned, clauses):
+        try:
+            if clause.body != "true" or clause.weights or clause.variables:
+                raise ValueError("it must be a plain fact, with any name that starts with a capital in quotes")
+            _read(clause.heads[0], clause.place(), found, lambda term: current(name_of(term)))
+        except ValueError as problem:
+            name = indicator(clause.heads[0])[0]
+            raise InputError(f"cannot use this rule: {problem}", clause.place(), f"write {LEARNED[name]}") from None
+    for name, habits in found.habits.items():
+        habits.company = habits.company and habits.company._replace(mainstay=found.mainstays.get(name))
+    if found.baseline:
+        found.baseline = found.baseline._replace(rules=found.associations)
+    return found
+
+
+def _read(fact: Term, line: Place, found: Learned, name: Callable[[Term], str]) -> None:
+    match fact:
+        case ("rules_format", version):
+            if version not in range(1, FORMAT + 1):
+                message = f"these rules have format {show(version)}, and this version reads up to {FORMAT}"
+                raise InputError(message, line, "upgrade eventcalc, or learn them again")
+            found.versioned = True
+        case ("installed", sensor, *description) if len(description) == 3:
+            found.sensors.append((name(sensor), *map(name_of, description)))
+        case ("unchecked", sensor, reason):
+            found.unchecked[name(sensor)] = name_of(reason)
+        case (
+            "follows" | "surely_follows" as kind,
+            sensor,
+            ("on" | "off", _) | ("then", _, _) as trigger,
+            window,
+            met,
+            chances,
+        ):
+            trigger = (trigger[0], *map(name, trigger[1:]))
+            rule = Follows(trigger, _time(window), *_counts(met, chances), kind == "surely_follows", line)
+            found.habits[name(sensor)].follows.append(rule)
+        case ("daily", sensor, start, end, met, days):
+            length = (_time_of_day(end) - _time_of_day(start)) % DAY or DAY
+            found.habits[name(sensor)].daily.append(Daily(_time_of_day(start), length, *_counts(met, days), line))
+        case ("rate", sensor, firings, days, active, clock):
+            longest = max(_time(active), SECOND), max(_time(clock), SECOND)
+            found.habits[name(sensor)].rate = Rate(int(_number(firings)), int(_number(days)), *longest, line)
+        case ("duration", sensor, spells, longest):
+            found.habits[name(sensor)].duration = Duration(int(_number(spells)), _time(longest), line)
+        case ("company", sensor, companions, window, met, firings, worst):
+            names = tuple(map(name, _items(companions)))
+            found.habits[name(sensor)].company = Company(
+                names, _time(window), *_counts(met, firings), _number(worst, 1), None, line
+            )
+        case ("mainstay", sensor, companion):
+            found.mainstays[name(sensor)] = name(companion)
+        case ("busy", sensor, runs, longest):
+            found.habits[name(sensor)].busy = Busy(int(_number(runs)), _time(longest), line)
+        case ("visit", sensor, gap):
+            found.habits[name(sensor)].visit = _time(gap)
+        case ("trust", sensor, rules, rate):
+            found.habits[name(sensor)].trust = Trust(_number(rules), _number(rate))
+        case ("baseline", seconds, threshold):
+            found.baseline = Baseline([], _time(seconds) / SECOND, _number(threshold, 1))
+        case ("association", left, right, together, of_antecedent, without):
+            sides = list(map(name, _items(left))), list(map(name, _items(right)))
+            rests = [_counts(together, count)[1] for count in _items(without)]
+            if len(rests) != len(sides[1]) or not together:
+                raise ValueError("it needs a count above 0 for each sensor of the consequent")
+            found.associations.append(Association(*sides, *_counts(together, of_antecedent), rests))
+        case _:
+            raise ValueError("its parts are not the usual ones")
+
+
+def _number(term: Term, most: float = 1e11) -> float:
+    if not is_number(term) or not 0 <= term <= most:
+        raise ValueError(f"{show(term)} is not a number from 0 to {most:g}")
+    return term
+
+
+def _time(term: Term) -> int:
+    return round(_number(term) * SECOND)
+
+
+def _time_of_day(term: Term) -> int:
+    match term:
+        case (":", int(hour), int(minute)) if 0 <= hour <= 24 and 0 <= minute < 60:
+            return (hour * HOUR + minute * MINUTE) % DAY
+    raise ValueError(f"{show(term)} is not a time of day")
+
+
+def _counts(met: Term, chances: Term) -> tuple[int, int]:
+    if _number(met) > _number(chances):
+        raise ValueError(f"it cannot be met {met} times in {chances} chances")
+    return int(met), int(chances)
+
+
+def _items(term: Term) -> list[Term]:
+    items, tail = list_items(term)
+    if tail != NIL or not items:
+        raise ValueError(f"{show(term)} is not a list with something in it")
+    return items
