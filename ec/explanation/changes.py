@@ -36,7 +36,8 @@ def turns(probe: Probe, value: Term, end: int) -> tuple[list[Turn], list[Turn]]:
     before = np.r_[0, after[:-1]]
     began = np.maximum(after - before, begins.at(moments) if begins else 0)
     ended = before + began - after
-    began[began < _ROUNDING * after], ended[ended < _ROUNDING * before] = 0, 0
+    rounding = _ROUNDING * np.maximum(before, after)
+    began[began < rounding], ended[ended < rounding] = 0, 0
     return _ranked(moments, began, ended, before), _ranked(moments, ended, began, 1 - before)
 
 

@@ -179,6 +179,29 @@ def test_figures_are_those_of_a_run_on_random_programs(seed):
             assert reading.without == pytest.approx(run(less, query), abs=1e-9)
 
 
+@pytest.mark.parametrize("tenths", range(1, 10))
+def test_rounding_is_not_told_as_an_ending(tenths):
+    text = f"""0.{tenths}3::initiatedAt(a, T) :- happensAt(x, T).  0.3::happensAt(x, 3).  0.7::happensAt(x, 5).
+        0.2::odd(T) :- holdsAt(a, T).  evidence(odd(7), false)."""
+    assert ec.explain(ec.parse(text), query="holdsAt(a, 6)").ended == []
+
+
+def test_readings_that_share_a_compiled_run_are_left_out_one_at_a_time():
+    """Among them are the body of an evidence rule, and a reading without which the evidence is impossible."""
+    text = """0.6::initiatedAt(a, T) :- happensAt(x, T).  0.5::terminatedAt(a, T) :- happensAt(y, T).
+        0.1::fits(T) :- holdsAt(a, T).  fits(T) :- not holdsAt(a, T).  evidence(fits(T)) :- happensAt(z, T).
+        evidence(holdsAt(a, 1)).\n"""
+    rows = [(0, "x"), (2, "y"), (3, "x"), (3, "y"), (4, "z"), (5, "x"), (8, "z")]
+
+    def program(without=None):
+        return text + "".join(f"happensAt({event}, {time})." for time, event in rows if (time, event) != without)
+
+    readings = ec.explain(ec.parse(program()), query="holdsAt(a, 7)", top=9).readings.query("kind == 'event'")
+    found = {(row.time, row.event): row.without for row in readings.itertuples()}
+    assert pd.isna(found.pop((0, "x")))
+    assert found == pytest.approx({row: run(program(row), "holdsAt(a, 7)") for row in rows[1:]}, abs=1e-12)
+
+
 def test_a_month_of_a_real_home(shared):
     home = shared / "data/homes/casas_flat"
     events = read_events(home / "events.csv")
