@@ -14,6 +14,7 @@ from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from measure import EC, SHARED, bare_read, timed_process
 
 import ec
@@ -63,6 +64,15 @@ def memory(name: str, monitor: ec.Monitor | HomeMonitor, rows: list[tuple], tota
     print(f"{name}: megabytes after each fifth of {monitor.counts['taken']:,} readings: {', '.join(sizes)}")
 
 
+def standard_input(folder: Path, rows: list[tuple]) -> None:
+    knowledge, log = folder / "rooms.pl", folder / "long.csv"
+    knowledge.write_text(ROOMS)
+    for total in (600_000, 2_000_000):
+        pd.DataFrame(islice(repeated(rows), total), columns=["time", "sensor", "value"]).to_csv(log, index=False)
+        whole = timed_process(["sh", "-c", f'"{EC}" watch "{knowledge}" --home "{SENSORS}" --format csv < "{log}"'])
+        print(f"ec watch, a knowledge file, {total:,} readings: {whole.seconds:.1f} s ({whole.cpu_seconds:.1f} of CPU)")
+
+
 def main(total: int) -> None:
     log = read_log(HOME / "events.csv")
     rows = list(zip(log.time.dt.to_pydatetime(), log.sensor, log.value, strict=True))
@@ -81,6 +91,7 @@ def main(total: int) -> None:
         took = f"{whole.seconds:.1f} s ({whole.cpu_seconds:.1f} of CPU), {whole.seconds / bare.seconds:.0f} bare reads"
         print(f"ec watch with scores and --state: {took}")
         memory("fault monitor", HomeMonitor(rules, SENSORS, scores=False, health=True), rows, total)
+        standard_input(Path(folder), rows)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,30 @@
 """Writing answers as they come, with the columns of `ec run`."""
 
 import json
+from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
 from typing import TextIO
 
 from ec.live.journal import as_text, csv_lines
-from ec.live.rows import Answer
+from ec.live.rows import REMEMBERED, Answer
+
+
+@lru_cache(REMEMBERED)
+def _csv_cells(*names: str) -> str:
+    return csv_lines([map(as_text, names)]).removesuffix("\n")
+
+
+def _timed(answers: list[Answer], separator: str) -> Iterator[tuple[str, str, str, float]]:
+    """With their times as text, which is made once for each stamp."""
+    last, text = None, ""
+    for time, fluent, value, probability in answers:
+        if time is not last:
+            last, text = (
+                time,
+                time.isoformat(separator) if isinstance(time, datetime) else "" if time is None else str(time),
+            )
+        yield text, fluent, value, probability
 
 
 class Printer:
@@ -16,44 +35,37 @@ class Printer:
         self._widths = [7, 4, 24, 12, 0]
 
     def write(self, episode: str | None, answers: list[Answer]) -> None:
-        if not answers:
-            return
-        first = {} if episode is None else {"episode": episode}
-        if self.form.startswith("json"):
-            lines = [json.dumps(first | answer.as_record(), ensure_ascii=False) for answer in answers]
-            text = (
-                "\n".join([*lines, ""])
-                if self.form == "jsonl"
-                else "[,"[self.begun] + ",".join(f"{line}\n" for line in lines)
-            )
-        else:
-            header = [] if self.begun else [[*first, *Answer._fields]]
-            text = self._lines(header + [[*map(self._text, first.values()), *self._cells(each)] for each in answers])
-        self.begun = True
-        self.out.write(text)
-        self.out.flush()
+        if answers:
+            self._write({} if episode is None else {"episode": episode}, answers)
 
-    def _text(self, cell: str) -> str:
-        return as_text(cell) if self.form == "csv" else cell
-
-    def _cells(self, answer: Answer) -> list[str]:
-        time, fluent, value, probability = answer
-        when = time.isoformat("T" if self.form == "csv" else " ") if isinstance(time, datetime) else time
-        chance = repr(probability).removesuffix(".0") if self.form == "csv" else f"{probability:.6g}"
-        return ["" if when is None else str(when), self._text(fluent), self._text(value), chance]
-
-    def _lines(self, rows: list[list[str]]) -> str:
-        if self.form == "csv":
-            return csv_lines(rows)
-        known = self._widths[-len(rows[0]) :]
-        self._widths = [
-            max(width, *map(len, column)) for width, column in zip(known, zip(*rows, strict=True), strict=True)
-        ]
-        return "".join("  ".join(map(str.ljust, row, self._widths)).rstrip() + "\n" for row in rows)
-
-    def close(self, episodes: bool = False) -> None:
+    def close(self) -> None:
         if self.form == "json":
             self.out.write("]\n" if self.begun else "[]\n")
-        elif not self.begun and self.form != "jsonl":
-            self.out.write(self._lines([[*["episode"] * episodes, *Answer._fields]]))
+            self.out.flush()
+        elif not self.begun:
+            self._write({}, [])
+
+    def _write(self, first: dict[str, str], answers: list[Answer]) -> None:
+        text_of = {"csv": self._csv, "table": self._aligned}.get(self.form, self._json)
+        self.out.write(text_of(first, answers))
         self.out.flush()
+        self.begun = True
+
+    def _json(self, first: dict[str, str], answers: list[Answer]) -> str:
+        lines = [json.dumps(first | answer.as_record(), ensure_ascii=False) + "\n" for answer in answers]
+        return "".join(lines) if self.form == "jsonl" else ("," if self.begun else "[") + ",".join(lines)
+
+    def _csv(self, first: dict[str, str], answers: list[Answer]) -> str:
+        header = "" if self.begun else csv_lines([[*first, *Answer._fields]])
+        start = "".join(_csv_cells(episode) + "," for episode in first.values())
+        return header + "".join(
+            f"{start}{time},{_csv_cells(fluent, value)},{repr(probability).removesuffix('.0')}\n"
+            for time, fluent, value, probability in _timed(answers, "T")
+        )
+
+    def _aligned(self, first: dict[str, str], answers: list[Answer]) -> str:
+        rows = [] if self.begun else [(*first, *Answer._fields)]
+        rows += [(*first.values(), *names, f"{probability:.6g}") for *names, probability in _timed(answers, " ")]
+        columns = zip(self._widths[-len(rows[0]) :], zip(*rows, strict=True), strict=True)
+        self._widths = [max(width, *map(len, column)) for width, column in columns]
+        return "".join("  ".join(map(str.ljust, row, self._widths)).rstrip() + "\n" for row in rows)

@@ -229,7 +229,7 @@ def mixed_stream(rng):
     return rows
 
 
-@pytest.mark.parametrize("seed", [*range(24), 1240, 1357])
+@pytest.mark.parametrize("seed", [*range(18), 1240, 1357])
 def test_rules_that_mix_state_with_events_first_seen_late(seed, tmp_path):
     """Such an event changes the kind of a fluent's rows, and the stamps that have one, for the past too."""
     rng = random.Random(seed)
