@@ -11,8 +11,10 @@ from measure import SHARED
 
 import ec
 from adl.activities import label, learn
+from adl.activities.beliefs import path_at
+from adl.activities.counting import symbols
 from adl.activities.examples import read_examples
-from adl.activities.hmm import Hmm, count_weights, numbered_events
+from adl.activities.hmm import Hmm, Weights, count_weights, numbered_events
 from adl.activities.timeline import event_blocks
 from adl.selection import advise, learn_tree, select
 from ec.readers import read_labels, read_log, read_sensors
@@ -32,21 +34,37 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 5) -> float:
     return min(times)
 
 
+def peer_of(weights: Weights) -> CategoricalHMM:
+    peer = CategoricalHMM(len(weights.start))
+    peer.startprob_, peer.transmat_, peer.emissionprob_ = weights.start, weights.transitions, weights.emissions
+    return peer
+
+
 def hmm_speed() -> float:
-    """Prints the comparison, and gives the time of one fit and decode."""
+    """Prints the comparison, and gives the time of one fit and decode.
+
+    hmmlearn cannot learn from labels, so to fit it we count the same frequencies.
+    """
     examples = read_examples(**HOMES["kyoto1"])
     weights, events, model = count_weights(examples), numbered_events(examples), Hmm.fit(examples)
-    peer, codes = CategoricalHMM(len(weights.start)), events["event"].cat.codes.to_numpy(int)[:, None]
-    peer.startprob_, peer.transmat_, peer.emissionprob_ = weights.start, weights.transitions, weights.emissions
-    agreement = (model.decode(examples)["activity"].cat.codes == peer.predict(codes)).mean()
+    peer, codes = peer_of(weights), symbols(examples).codes.astype(int)[:, None]
+    agreement = (model.decode(examples).codes == peer.predict(codes)).mean()
     print(f"kyoto1: {len(examples):,} events, {len(weights.start)} activities; paths agree on {agreement:.2%}")
-    theirs = cpu_seconds(lambda: peer.predict(codes))
-    compiled = ec.prepare(ec.parse(model.text), events, mode="best")
-    whole = cpu_seconds(lambda: Hmm.fit(examples).decode(examples))
-    print(f"  hmmlearn decodes in {theirs * 1000:.0f} ms")
-    for name, ours in (("decode, compiled", cpu_seconds(compiled.rows)), ("fit, parse, compile and decode", whole)):
-        print(f"  {name}: {ours * 1000:.0f} ms, {ours / theirs:.1f} times that")
-    return whole
+    compiled = ec.prepare(model.program(), events, mode="best")
+    jobs = {
+        "from a model that is ready for these events": (
+            lambda: path_at(compiled, events, weights.activities),
+            lambda: peer.predict(codes),
+        ),
+        "from the labelled events, with our parsing and grounding": (
+            lambda: Hmm.fit(examples).decode(examples),
+            lambda: peer_of(count_weights(examples)).predict(symbols(examples).codes.astype(int)[:, None]),
+        ),
+    }
+    for name, sides in jobs.items():
+        ours, theirs = map(cpu_seconds, sides)
+        print(f"  The path {name}: {ours * 1000:.0f} ms, {ours / theirs:.1f} times hmmlearn's {theirs * 1000:.0f}")
+    return ours
 
 
 def reductions() -> pd.DataFrame:

@@ -14,7 +14,7 @@ from ec.errors import InputError
 from ec.interrupts import tidying_up
 
 WINDOW, WINDOW_SECONDS = 20, 120  # naive Bayes sees this many of the latest events, if they are this recent
-CRF_ITERATIONS = 50
+CRF_TRAINING = {"max_iterations": 50, "num_memories": 50}  # with fewer remembered steps it is far from converged
 CRF_EVENTS = 25_000  # of a longer log it learns from this many, in evenly spread pieces
 CRF_PIECE = 100
 
@@ -55,7 +55,7 @@ def crf(train: pd.DataFrame, test: pd.DataFrame, most_events: int = CRF_EVENTS) 
     def sequence(log: pd.DataFrame) -> list[list[str]]:
         return [items[code] for code in symbols(log).set_categories(known).codes.tolist()]
 
-    trainer = pycrfsuite.Trainer("lbfgs", {"max_iterations": CRF_ITERATIONS}, verbose=False)
+    trainer = pycrfsuite.Trainer("lbfgs", CRF_TRAINING, verbose=False)
     train = spread_stretches(train, most_events // CRF_PIECE, CRF_PIECE)
     events, truth = sequence(train), train["activity"].array.codes.astype(str).tolist()
     for rows in episode_slices(train):

@@ -1,20 +1,25 @@
 """Programs about the fluent `activity`, and the engine's answer as probabilities for each event."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import ec
+from adl.activities.timeline import step_columns
 from ec.inference import Compiled
+from ec.runtime.rows import names, sampled
+from ec.runtime.series import Series
 from ec.syntax.terms import Var, matches, show
 
 Knowledge = Sequence[ec.Program | Path | str]
 
 
-def just_after(steps: pd.DataFrame) -> pd.DataFrame:
-    """The times at which the engine speaks of the state that these steps lead to."""
+def just_after(log: pd.DataFrame) -> pd.DataFrame:
+    """The times at which the engine speaks of the state that these rows lead to."""
+    steps = log[step_columns(log)]
     return steps if steps["time"].dtype.kind == "M" else steps.assign(time=steps["time"] + 1)
 
 
@@ -30,14 +35,30 @@ def beliefs_at(compiled: Compiled, steps: pd.DataFrame, activities: Sequence[str
     return np.stack([answers.get(f"activity={name}", never) for name in activities])
 
 
+def path_at(compiled: Compiled, steps: pd.DataFrame, activities: Sequence[str]) -> np.ndarray:
+    """In `best` mode, the position among `activities` of the one at each step."""
+    codes = {("activity", name): code for code, name in enumerate(activities)}
+    answers, moments, entered = [], [], []
+    for answer, series in zip(compiled.step.answers, compiled.execution.run("best").series, strict=True):
+        if names(answer.goal) in codes:
+            answers.append(answer)
+            moments.append(series.moments[series.values > 0])
+            entered.append(np.full(len(moments[-1]), codes[names(answer.goal)], float))
+    if not answers:
+        return np.zeros(len(steps), int)
+    order = np.argsort(np.concatenate(moments), kind="stable")
+    path = Series(np.concatenate(moments)[order], np.concatenate(entered)[order])
+    return sampled(replace(compiled.step, answers=answers[:1]), [path], steps).to_numpy(int)[:, 0]
+
+
 def likeliest(beliefs: np.ndarray, activities: Sequence[str], path: np.ndarray | None = None) -> pd.DataFrame:
-    """The activity that `path`, or else `beliefs`, favours at each step, and the belief in it."""
-    votes = beliefs if path is None else path
-    chosen, highest = np.zeros(votes.shape[1], np.int16), votes.max(0)
-    for code in reversed(range(len(votes))):  # argmax would first transpose them all
-        chosen[votes[code] == highest] = code
-    probability = highest if path is None else beliefs[chosen, np.arange(len(chosen))]
-    return pd.DataFrame({"activity": pd.Categorical.from_codes(chosen, list(activities)), "probability": probability})
+    """The most believed activity at each step, or else the one on `path`, and the belief in it."""
+    if path is None:
+        path, highest = np.zeros(beliefs.shape[1], np.int16), beliefs.max(0)
+        for code in reversed(range(len(beliefs))):  # argmax would first transpose them all
+            path[beliefs[code] == highest] = code
+    activity = pd.Categorical.from_codes(path, list(activities))
+    return pd.DataFrame({"activity": activity, "probability": beliefs[path, np.arange(len(path))]})
 
 
 def known_activities(program: ec.Program) -> list[str]:

@@ -37,7 +37,7 @@ TREES = {
 }
 BOUNDARY_TREES, BOUNDARY_ROUNDS = {**TREES, "num_leaves": 31, "feature_fraction": 0.2}, 100
 FEW_EVENTS = 5000
-STAGES, STAGES_AFTER_LINEAR = (5, 8, 12, 15, 15, 15, 15, 15), (18, 18, 18, 18)  # the trees in each
+STAGES, STAGES_AFTER_LINEAR = [5, 8, 12, 15, 15, 15, 15, 15], [18, 18, 18, 18]  # the trees in each
 STAGE_FEATURES, STAGE_SHARE = 90, 0.25  # a stage reads this many features or this share of them, whichever is more
 DOUBT = 10  # an event's chance to be sampled is its weighted error times this,
 SURE_SHARE, SURE_EVENTS = 0.02, 500  # plus this share, or enough for this many events
@@ -54,7 +54,7 @@ def fit_activities(features: np.ndarray, activity: np.ndarray, activities: int) 
     if len(activity) < FEW_EVENTS:
         linear, stages = _regression(features, activity, weight, linear), STAGES_AFTER_LINEAR
     scores = linear_scores(linear, features)
-    odds, random, texts = np.exp(scores), np.random.default_rng(SEED), []
+    odds, random, texts = np.exp(scores), np.random.default_rng(SEED), list[str]()
     width = min(len(features), max(STAGE_FEATURES, int(STAGE_SHARE * len(features))))
     shuffled = np.concatenate([random.permutation(len(features)) for _ in stages])
     for stage, rounds in enumerate(stages):
@@ -65,7 +65,9 @@ def fit_activities(features: np.ndarray, activity: np.ndarray, activities: int) 
             error = abs(truth - odds[each] / total)
             chance = np.minimum(1, DOUBT * weight * error + max(SURE_SHARE, SURE_EVENTS / len(truth)))
             rows = np.flatnonzero(random.random(len(truth)) < chance)
-            sample = events.subset(rows).construct().set_label(truth[rows]).set_weight(weight[rows] / chance[rows])
+            sample = (
+                events.subset(rows.tolist()).construct().set_label(truth[rows]).set_weight(weight[rows] / chance[rows])
+            )
             sample.set_init_score(scores[each, rows] - np.log(rivals[rows]))
             texts.append(_grown({**TREES, "seed": SEED + len(texts)}, sample, rounds))
             odds[each] = np.exp(Trees.parse(texts[-1]).add_to(scores[each, None], features)[0])
@@ -107,7 +109,9 @@ def _regression(features: np.ndarray, activity: np.ndarray, weight: np.ndarray, 
 
 def _dataset(features: np.ndarray, chosen: np.ndarray) -> lightgbm.Dataset:
     names = [f"{COLUMN}{number}" for number in chosen]
-    return lightgbm.Dataset(features[chosen].T.astype(np.float32), feature_name=names, params=TREES).construct()
+    return lightgbm.Dataset(
+        features[chosen].T.astype(np.float32, order="C"), feature_name=names, params=TREES
+    ).construct()
 
 
 def _grown(settings: dict[str, Any], events: lightgbm.Dataset, rounds: int) -> str:

@@ -3,19 +3,29 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 import ec
-from adl.activities.beliefs import Knowledge, beliefs_at, just_after, likeliest, soft_evidence, with_constraints
+from adl.activities.beliefs import (
+    Knowledge,
+    beliefs_at,
+    just_after,
+    likeliest,
+    path_at,
+    soft_evidence,
+    with_constraints,
+)
 from adl.activities.classifier import Classifier
 from adl.activities.counting import symbols
 from adl.activities.features import feature_blocks
 from adl.activities.timeline import step_columns
 from adl.activities.windows import WINDOW_CELLS, in_windows, remembers_only_activity
 from ec.errors import InputError
+from ec.inference import Compiled
 from ec.readers import sensor_events
 from ec.readers.order import new_stamps
 
@@ -56,11 +66,13 @@ class Context:
                 yield np.vstack([scores, view.classifier.boundaries(features)])
 
         def answer(rows: slice, said: np.ndarray) -> pd.DataFrame:
-            given = log.iloc[rows], said[:-1], said[-1], program, sensors
-            beliefs = self.beliefs(*given, "smooth" if mode == "best" else mode)
+            part = log.iloc[rows]
+            compiled = partial(self.compiled, part, said[:-1], said[-1], program, sensors)
+            path = path_at(compiled(mode), just_after(part), self.activities) if mode == "best" else None
+            beliefs = beliefs_at(compiled("smooth" if mode == "best" else mode), just_after(part), self.activities)
             beliefs **= view.final_sharpness
             beliefs /= beliefs.sum(0)
-            return likeliest(beliefs, self.activities, self.beliefs(*given, mode) if mode == "best" else None)
+            return likeliest(beliefs, self.activities, path)
 
         if remembers_only_activity(program):
             found = in_windows(classified(), len(log), WINDOW_CELLS // len(self.activities), answer)
@@ -71,7 +83,7 @@ class Context:
     def program(self, knowledge: Knowledge = ()) -> ec.Program:
         return with_constraints(["activities"], [ec.parse(self.text, self.origin), *knowledge])
 
-    def beliefs(
+    def compiled(
         self,
         log: pd.DataFrame,
         scores: np.ndarray,
@@ -79,8 +91,8 @@ class Context:
         program: ec.Program,
         sensors: pd.DataFrame | None,
         mode: str,
-    ) -> np.ndarray:
-        """Run the engine, for [activity, event]. Events that share a stamp are one step, with averaged evidence."""
+    ) -> Compiled:
+        """The engine's problem. Events that share a stamp are one step, with their evidence averaged."""
         emitted = _weight(program, "emission_weight") * np.array([*self.emissions.values(), [0] * len(scores)]).T
         evidence = emitted.take(symbols(log).set_categories(list(self.emissions)).codes, 1)
         evidence += _weight(program, "classifier_weight") * scores
@@ -95,8 +107,7 @@ class Context:
         boundaries = steps.assign(event=pd.Categorical.from_codes(np.zeros(len(steps), int), ["boundary(P)"]))
         events = [sensor_events(log), boundaries.assign(P=boundary[firsts])]
         likelihoods = soft_evidence(just_after(steps), evidence, self.activities)
-        compiled = ec.prepare(program, events, likelihoods=likelihoods, home=sensors, mode=mode)
-        return beliefs_at(compiled, just_after(log[step_columns(log)]), self.activities)
+        return ec.prepare(program, events, likelihoods=likelihoods, home=sensors, mode=mode)
 
 
 def _weight(program: ec.Program, name: str) -> float:

@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 
 import ec
-from adl.activities.beliefs import Knowledge, beliefs_at, known_activities, likeliest, soft_evidence, with_constraints
+from adl.activities.beliefs import (
+    Knowledge,
+    beliefs_at,
+    known_activities,
+    likeliest,
+    path_at,
+    soft_evidence,
+    with_constraints,
+)
 from adl.activities.counting import (
     activity_clauses,
     disjunction,
@@ -18,6 +26,8 @@ from adl.activities.counting import (
     symbols,
 )
 from adl.activities.timeline import episode_slices
+from ec.inference import Compiled
+from ec.problem import pose
 
 UNSEEN = 0.01  # added to every count, so that what training never saw is rare and not impossible
 HEADER = """\
@@ -60,7 +70,7 @@ def numbered_events(log: pd.DataFrame) -> pd.DataFrame:
     return events.assign(episode=log["episode"].array) if "episode" in log else events
 
 
-def best_path(weights: Weights, log: pd.DataFrame) -> pd.DataFrame:
+def best_path(weights: Weights, log: pd.DataFrame) -> pd.Categorical:
     """What `Hmm.decode` gives, sooner: the emissions go to the engine as columns, so only the transitions are text."""
     steps = numbered_events(log)
     event = steps.pop("event").array.set_categories(weights.events).codes
@@ -68,7 +78,7 @@ def best_path(weights: Weights, log: pd.DataFrame) -> pd.DataFrame:
     likelihoods = soft_evidence(steps, emissions, weights.activities)
     program = ec.parse(activity_clauses(weights.activities, weights.start, weights.transitions))
     compiled = ec.prepare(program, likelihoods=likelihoods, queries="activity", mode="best")
-    return likeliest(beliefs_at(compiled, steps, weights.activities), weights.activities)
+    return pd.Categorical.from_codes(path_at(compiled, steps, weights.activities), weights.activities)
 
 
 @dataclass(frozen=True)
@@ -91,16 +101,23 @@ class Hmm:
             parts.append(f"% The events of {name}.\n" + disjunction(shares, heads, f"holdsAt(activity={name}, T)"))
         return cls("\n".join(parts))
 
-    def decode(self, log: pd.DataFrame, knowledge: Knowledge = (), mode: str = "best") -> pd.DataFrame:
-        """The engine's own answer for each event, which in `best` mode has probability 1."""
-        return likeliest(*self._beliefs(log, knowledge, mode))
+    def decode(self, log: pd.DataFrame) -> pd.Categorical:
+        """The likeliest sequence of activities."""
+        program, events = self.program(), numbered_events(log)
+        activities = known_activities(program)
+        return pd.Categorical.from_codes(path_at(_compiled(program, events, "best"), events, activities), activities)
 
     def predict(self, log: pd.DataFrame, sensors: pd.DataFrame, knowledge: Knowledge, mode: str) -> pd.DataFrame:
         """Each event's activity. On the best path, its probability is that of the activity given the whole log."""
-        beliefs, activities = self._beliefs(log, knowledge, "smooth" if mode == "best" else mode)
-        return likeliest(beliefs, activities, self._beliefs(log, knowledge, mode)[0] if mode == "best" else None)
+        program, events = self.program(knowledge), numbered_events(log)
+        activities = known_activities(program)
+        path = path_at(_compiled(program, events, mode), events, activities) if mode == "best" else None
+        beliefs = beliefs_at(_compiled(program, events, "smooth" if mode == "best" else mode), events, activities)
+        return likeliest(beliefs, activities, path)
 
-    def _beliefs(self, log: pd.DataFrame, knowledge: Knowledge, mode: str) -> tuple[np.ndarray, list[str]]:
-        program = with_constraints([], [ec.parse(self.text, self.origin), *knowledge])
-        events, activities = numbered_events(log), known_activities(program)
-        return beliefs_at(ec.prepare(program, events, mode=mode), events, activities), activities
+    def program(self, knowledge: Knowledge = ()) -> ec.Program:
+        return with_constraints([], [ec.parse(self.text, self.origin), *knowledge])
+
+
+def _compiled(program: ec.Program, events: pd.DataFrame, mode: str) -> Compiled:
+    return Compiled(pose(program, [events]), mode)

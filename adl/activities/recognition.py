@@ -103,16 +103,19 @@ def predict(
         strangers = ", ".join(sorted(log["sensor"][~heard].unique())[:10])
         logger.warning("warning: the model never saw these sensors, so their events are no evidence: %s", strangers)
     found = model.recogniser.predict(log if usable.all() else log[usable], sensors, knowledge, mode)
-    return found if usable.all() else carried_over(found, log, usable)
+    if usable.all():
+        return found
+    source = answering_rows(log, usable)
+    found = found.take(source).reset_index(drop=True)
+    found["activity"] = found["activity"].cat.set_categories(found["activity"].cat.categories.union([OTHER]))
+    found.loc[source < 0, ["activity", "probability"]] = OTHER, np.nan
+    return found
 
 
-def carried_over(found: pd.DataFrame, log: pd.DataFrame, used: np.ndarray) -> pd.DataFrame:
-    """Spread what was found for the `used` rows over the whole log: each other row keeps the activity before it."""
+def answering_rows(log: pd.DataFrame, used: np.ndarray) -> np.ndarray:
+    """For each row, the position among the `used` rows of the latest in its episode, or -1: that answers for it."""
     latest = np.maximum.accumulate(np.where(used | run_starts(log, np.zeros(len(log))), np.arange(len(log)), 0))
-    spread = found.take(np.maximum(np.cumsum(used) - 1, 0)).reset_index(drop=True)
-    spread["activity"] = spread["activity"].cat.set_categories(spread["activity"].cat.categories.union([OTHER]))
-    spread.loc[~used[latest], ["activity", "probability"]] = OTHER, np.nan
-    return spread
+    return np.where(used[latest], np.cumsum(used) - 1, -1)
 
 
 def chosen_mode(mode: str | None, model: Model | None) -> str:

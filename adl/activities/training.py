@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
+from adl.activities.beliefs import beliefs_at, just_after
 from adl.activities.boosting import FEW_EVENTS, fit_activities, fit_boundaries
 from adl.activities.classifier import Classifier
 from adl.activities.context import VIEWS, Context, View
@@ -67,7 +68,8 @@ def fit_context(examples: pd.DataFrame, sensors: pd.DataFrame, modes: tuple[str,
             truth = sample.activity[sample.block >= 0]
             sharpness = _fit_sharpness(scores, truth)
             mode = "smooth" if name == "hindsight" else "filter"
-            beliefs = model.beliefs(held_out, sharpness * scores, boundaries, model.program(), None, mode)
+            compiled = model.compiled(held_out, sharpness * scores, boundaries, model.program(), None, mode)
+            beliefs = beliefs_at(compiled, just_after(held_out), model.activities)
             views[name] = View(whole.get(), sharpness, _fit_sharpness(np.log(beliefs.clip(1e-300)), truth))
     return replace(model, views=views)
 

@@ -10,8 +10,9 @@ import pandas as pd
 from adl.activities.baselines import crf
 from adl.activities.counting import pair_counts
 from adl.activities.evaluation import train_and_predict
+from adl.activities.examples import OTHER
 from adl.activities.hmm import best_path, count_weights
-from adl.activities.recognition import FEWEST_EVENTS, carried_over
+from adl.activities.recognition import FEWEST_EVENTS, answering_rows
 from adl.activities.timeline import event_blocks, folds
 from ec.readers.cells import mapped
 from ec.readers.sensors import UNKNOWN, Wiring
@@ -75,25 +76,24 @@ class Trials:
         blocks = event_blocks(self.examples, FOLDS)[log.index]
         if len(log) - np.bincount(blocks, minlength=FOLDS).max() < FEWEST_EVENTS:
             return Score(np.nan, np.nan)
-        names, found = log["activity"].cat.categories, []
-        for train, test in folds(log, blocks):
-            if method == "hmm":
-                answer = best_path(count_weights(train), test)
-            elif method == "crf":
-                answer = crf(train, test, CRF_EVENTS)
-            else:
-                answer = train_and_predict(method, train, test, sensors, (), None)
-            found.append(answer.assign(activity=pd.Categorical(answer["activity"]).set_categories(names)))
-        answers, truth = pd.concat(found, ignore_index=True), log["activity"]
+        names, truth = log["activity"].cat.categories, log["activity"].array.codes
+        answers = (_recognised(method, train, test, sensors) for train, test in folds(log, blocks))
+        found = np.concatenate([answer.set_categories(names).codes for answer in answers])
         if not self.as_paper:
             used = np.zeros(len(self.examples), bool)
             used[log.index] = True
-            answers, truth = carried_over(answers, self.examples, used), self.examples["activity"]
-        names = answers["activity"].cat.categories
-        confusion = pair_counts(
-            truth.array.set_categories(names).codes, answers["activity"].array.codes, (len(names),) * 2
-        )
+            source, truth = answering_rows(self.examples, used), self.examples["activity"].array.codes
+            found = np.where(source < 0, names.get_loc(OTHER) if OTHER in names else len(names), found[source])
+        confusion = pair_counts(truth, found, (len(names) + 1,) * 2)
         mentions = confusion.sum(0) + confusion.sum(1)
-        return Score(
-            confusion.trace() / len(truth), (2 * confusion.diagonal()[mentions > 0] / mentions[mentions > 0]).mean()
-        )
+        f1 = 2 * confusion.diagonal()[mentions > 0] / mentions[mentions > 0]
+        return Score(confusion.trace() / len(truth), f1.mean())
+
+
+def _recognised(method: str, train: pd.DataFrame, test: pd.DataFrame, sensors: pd.DataFrame | None) -> pd.Categorical:
+    if method == "hmm":
+        return best_path(count_weights(train), test)
+    found = (
+        crf(train, test, CRF_EVENTS) if method == "crf" else train_and_predict(method, train, test, sensors, (), None)
+    )
+    return pd.Categorical(found["activity"])

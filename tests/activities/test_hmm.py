@@ -24,7 +24,8 @@ def test_paths_and_probabilities_agree_with_hmmlearn(house):
     path, beliefs = peer_of(weights).predict(codes), peer_of(weights).predict_proba(codes)
     found = Hmm.fit(examples).predict(examples, house.sensors, (), "best")
     assert (found["activity"].cat.codes == path).all()
-    assert (best_path(weights, examples)["activity"].cat.codes == path).all()
+    assert (best_path(weights, examples).codes == path).all()
+    assert (Hmm.fit(examples).decode(examples).codes == path).all()
     assert np.allclose(found["probability"], beliefs[np.arange(len(path)), path])
 
 
