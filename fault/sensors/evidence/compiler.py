@@ -1,4 +1,7 @@
-"""Feeding the kernels: the room that they need, the rows that they still look at, and their state as bytes."""
+"""Feeding the kernels: the room that they need, the rows that they still look at, and their state as bytes.
+
+A kernel allocates nothing and checks no bounds, so it is given room for the most that its input could bring.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
@@ -7,7 +10,7 @@ import numpy as np
 
 from ec.runtime.jit import Direct
 from fault.sensors.evidence import tables
-from fault.sensors.evidence.records import ROW
+from fault.sensors.evidence.records import ALL_BUT, CLOSES, ROW, STAYED
 from fault.sensors.evidence.scene.kernel import observe
 from fault.sensors.evidence.scene.state import NEARBY, PASSAGE, Scene
 from fault.sensors.evidence.suspects.kernel import examine
@@ -17,6 +20,7 @@ from fault.sensors.setup import Setup
 
 _WORK = 40  # for each row or cue, in the turns that `launch` counts
 _UNNOTED = tuple(ROW.defaults.values())[3:]
+_TO_MANY = np.isin(range(STAYED + 1), [ALL_BUT, CLOSES])  # the kinds of cue that bear on many sensors or rules
 _OBSERVE, _EXAMINE = Direct(observe), Direct(examine)
 Arrays = TypeVar("Arrays", Scene, Suspects)
 
@@ -34,7 +38,7 @@ class Observer:
     def __init__(self, scene: Scene) -> None:
         self.scene, self.rows = scene, 0
         triggers = scene.witnesses["triggers_to"] - scene.witnesses["triggers_from"]
-        self._cues_a_row = 2 * int(triggers.max(initial=0)) + 5
+        self._cues_a_row = 2 * int(triggers.max(initial=0)) + 5  # as two witnesses; a run, stay, stray, verdict, slot
         self._weighed, self._deferred = scene.home["weighed"], scene.home["deferred"]
 
     def add(self, time: int, sensor: int, says: int) -> None:
@@ -83,6 +87,7 @@ class Compiler(Observer):
         super().__init__(tables.scene_of(names, habits, setup, follows))
         self.suspects = tables.suspects_of(names, habits, setup, training)
         self._reach = int(self.suspects.rules["window"].max(initial=0)) + PASSAGE + NEARBY
+        self._widest = max([len(names), *map(len, tables.stretches(rules).values())])
         self._read, self._tasks = self.suspects.home["read"], self.suspects.home["tasks"]
         self._scene_due, self._task_due = self.scene.home["due"], self.suspects.home["due"]
 
@@ -99,9 +104,10 @@ class Compiler(Observer):
 
         Each sensor's are in order, but that a FIRED comes late if its `untold` is set.
         """
-        rows, sensors = self.rows - self._read.item(), len(self.names)
-        tasks = self._tasks.item() + rows + len(cues) * (sensors + 2) + 2
-        checks = tasks + 2 * rows + (len(cues) + 1) * sensors
+        rows = self.rows - self._read.item()
+        fanned = self._widest * (np.count_nonzero(_TO_MANY[cues["what"]]) if len(cues) else 0)
+        tasks = self._tasks.item() + rows + 2 * len(cues) + fanned + 2
+        checks = tasks + 2 * rows + len(self.names)
         if checks > len(self.suspects.checks) or tasks > len(self.suspects.agenda):
             self.suspects = _with_room(self.suspects, self._tasks.item(), agenda=tasks)
             self.suspects = _with_room(self.suspects, checks=checks, silences=checks, misses=checks)
