@@ -13,7 +13,7 @@
 classifier_weight(0.6).
 
 % The same for how often each activity makes this very sensor event, which is all that the plain HMM knows.
-% It steadies the classifier in homes with few events.
+% It steadies the classifier in homes with few events; `learn` tones it down where there are many.
 emission_weight(0.25).
 
 % The chance of a change at an event where the classifier sees no boundary.

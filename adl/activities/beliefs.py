@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,9 +11,8 @@ from adl.activities.timeline import step_columns
 from ec.inference import Compiled
 from ec.runtime.rows import names, sampled
 from ec.runtime.series import Series
+from ec.syntax.program import Knowledge, parts_of
 from ec.syntax.terms import Var, matches, show
-
-Knowledge = Sequence[ec.Program | Path | str]
 
 
 def just_after(log: pd.DataFrame) -> pd.DataFrame:
@@ -65,9 +63,9 @@ def known_activities(program: ec.Program) -> list[str]:
     return [str(name) for (name,) in program.facts("known_activity", 1)]
 
 
-def with_constraints(bundled: list[str], knowledge: Knowledge) -> ec.Program:
+def with_constraints(bundled: list[str], knowledge: Knowledge, *learned: ec.Program) -> ec.Program:
     """The program, refused if a constraint names no known activity: it would silently do nothing."""
-    program = ec.bundled(bundled, knowledge)
+    program = ec.bundled(bundled, [*learned, *parts_of(knowledge)])
     known = known_activities(program)
     for clause in program.clauses:
         head = clause.heads[0]

@@ -10,15 +10,7 @@ import numpy as np
 import pandas as pd
 
 import ec
-from adl.activities.beliefs import (
-    Knowledge,
-    beliefs_at,
-    just_after,
-    likeliest,
-    path_at,
-    soft_evidence,
-    with_constraints,
-)
+from adl.activities.beliefs import beliefs_at, just_after, likeliest, path_at, soft_evidence, with_constraints
 from adl.activities.classifier import Classifier
 from adl.activities.counting import symbols
 from adl.activities.features import feature_blocks
@@ -28,6 +20,7 @@ from ec.errors import InputError
 from ec.inference import Compiled
 from ec.readers import sensor_events
 from ec.readers.order import new_stamps
+from ec.syntax.program import Knowledge
 
 logger = logging.getLogger(__name__)
 
@@ -81,7 +74,7 @@ class Context:
         return answer(slice(None), np.hstack(list(classified())))
 
     def program(self, knowledge: Knowledge = ()) -> ec.Program:
-        return with_constraints(["activities"], [ec.parse(self.text, self.origin), *knowledge])
+        return with_constraints(["activities"], knowledge, ec.parse(self.text, self.origin))
 
     def compiled(
         self,

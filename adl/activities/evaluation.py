@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from adl.activities import baselines, recognition, rules
-from adl.activities.beliefs import Knowledge
 from adl.activities.examples import OTHER, read_examples
 from adl.activities.model import Model
 from adl.activities.timeline import event_blocks, step_columns, time_blocks
@@ -17,6 +16,7 @@ from adl.activities.timeline import folds as time_folds
 from adl.home import plain_name
 from ec.errors import InputError
 from ec.readers import Source, as_written, describe
+from ec.syntax.program import Knowledge
 
 logger = logging.getLogger(__name__)
 

@@ -1,6 +1,7 @@
 """Labelled events to learn from."""
 
 import logging
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -34,7 +35,9 @@ def read_examples(
             "no label covers any event of the log",
             hint="give --labels LABELS.csv with start, end and activity, for the same dates as the log",
         )
-    kept = _on_labelled_days(events, spans)
+    kept = np.concatenate(
+        [_on_labelled_days(events["time"].iloc[rows], own) for rows, own in _by_episode(events, spans)]
+    )
     if not kept.all():
         logger.info("Left out %s events on days that have no label.", f"{(~kept).sum():,}")
         events = events[kept].reset_index(drop=True)
@@ -60,15 +63,20 @@ def activities_at(log: pd.DataFrame, spans: pd.DataFrame) -> pd.Categorical:
     names = pd.Index(sorted({OTHER, *spans["activity"]}))
     codes = np.full(len(log), names.get_loc(OTHER), np.int32)
     spans = spans.sort_values(["start", "end"], ascending=[True, False], kind="stable")
-    for rows in episode_slices(log):
-        own = spans
-        if "episode" in spans and "episode" in log:
-            own = spans[spans["episode"].astype("str") == str(log["episode"].iloc[rows.start])]
+    for rows, own in _by_episode(log, spans):
         times = pd.Index(log["time"].iloc[rows])
         firsts, stops = times.searchsorted(own["start"]), times.searchsorted(own["end"], "right")
         for first, stop, code in zip(firsts, stops, names.get_indexer(own["activity"]), strict=True):
             codes[rows][first:stop] = code
     return pd.Categorical.from_codes(codes, names)
+
+
+def _by_episode(log: pd.DataFrame, spans: pd.DataFrame) -> Iterator[tuple[slice, pd.DataFrame]]:
+    """The rows of each episode, with its labels. Labels with no episode are of every one."""
+    apart = "episode" in spans and "episode" in log
+    labelled = spans.groupby(spans["episode"].astype("str")).indices if apart else {}
+    for rows in episode_slices(log):
+        yield rows, spans.take(labelled.get(str(log["episode"].iloc[rows.start]), [])) if apart else spans
 
 
 def _in_time_of(log: pd.DataFrame, spans: pd.DataFrame) -> pd.DataFrame:
@@ -93,14 +101,15 @@ def _in_time_of(log: pd.DataFrame, spans: pd.DataFrame) -> pd.DataFrame:
     return spans.assign(start=spans["start"].dt.tz_convert(zone), end=spans["end"].dt.tz_convert(zone))
 
 
-def _on_labelled_days(log: pd.DataFrame, spans: pd.DataFrame) -> np.ndarray:
-    if log["time"].dtype.kind in "iu":
-        return np.ones(len(log), bool)
+def _on_labelled_days(times: pd.Series, spans: pd.DataFrame) -> np.ndarray:
+    """On integer time, a whole episode is one day."""
+    if times.dtype.kind in "iu":
+        return np.full(len(times), not spans.empty)
 
-    def days(times: pd.Series) -> np.ndarray:
-        return times.dt.tz_localize(None).to_numpy().astype("datetime64[D]")
+    def days(stamps: pd.Series) -> np.ndarray:
+        return stamps.dt.tz_localize(None).to_numpy().astype("datetime64[D]")
 
-    day = days(log["time"])
+    day = days(times)
     firsts = np.flatnonzero(np.r_[True, day[1:] != day[:-1]])
     begun = np.searchsorted(np.sort(days(spans["start"])), day[firsts], "right")
     return (begun > np.searchsorted(np.sort(days(spans["end"])), day[firsts])).repeat(np.diff(firsts, append=len(day)))

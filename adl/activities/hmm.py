@@ -7,15 +7,7 @@ import numpy as np
 import pandas as pd
 
 import ec
-from adl.activities.beliefs import (
-    Knowledge,
-    beliefs_at,
-    known_activities,
-    likeliest,
-    path_at,
-    soft_evidence,
-    with_constraints,
-)
+from adl.activities.beliefs import beliefs_at, known_activities, likeliest, path_at, soft_evidence, with_constraints
 from adl.activities.counting import (
     activity_clauses,
     disjunction,
@@ -28,6 +20,7 @@ from adl.activities.counting import (
 from adl.activities.timeline import episode_slices
 from ec.inference import Compiled
 from ec.problem import pose
+from ec.syntax.program import Knowledge
 
 UNSEEN = 0.01  # added to every count, so that what training never saw is rare and not impossible
 HEADER = """\
@@ -116,7 +109,7 @@ class Hmm:
         return likeliest(beliefs, activities, path)
 
     def program(self, knowledge: Knowledge = ()) -> ec.Program:
-        return with_constraints([], [ec.parse(self.text, self.origin), *knowledge])
+        return with_constraints([], knowledge, ec.parse(self.text, self.origin))
 
 
 def _compiled(program: ec.Program, events: pd.DataFrame, mode: str) -> Compiled:

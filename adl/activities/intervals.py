@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from adl.activities import rules
-from adl.activities.beliefs import Knowledge
 from adl.activities.examples import OTHER
 from adl.activities.model import Model
 from adl.activities.recognition import chosen_mode, model_and_home, predict
 from adl.activities.timeline import run_starts, step_columns
 from ec.readers import Source, as_written, describe, read_labels, read_log
+from ec.syntax.program import Knowledge
 from ec.syntax.terms import quote
 
 

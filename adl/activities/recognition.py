@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from adl.activities import rules
-from adl.activities.beliefs import Knowledge
 from adl.activities.context import Context
 from adl.activities.examples import OTHER, read_examples
 from adl.activities.hmm import Hmm
@@ -16,6 +15,7 @@ from adl.activities.timeline import run_starts, step_columns
 from ec.errors import InputError
 from ec.readers import Source, as_written, describe, read_log
 from ec.readers.sensors import declared_sensors
+from ec.syntax.program import Knowledge
 
 logger = logging.getLogger(__name__)
 

@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 
 import ec
-from adl.activities.beliefs import Knowledge, likeliest, with_constraints
+from adl.activities.beliefs import likeliest, with_constraints
 from adl.activities.examples import OTHER
-from adl.activities.timeline import run_starts, step_columns
+from adl.activities.timeline import step_columns
 from ec.errors import InputError
 from ec.readers import sensor_events
+from ec.readers.order import new_stamps
+from ec.syntax.program import Knowledge, parts_of
 
 
 def predict(log: pd.DataFrame, sensors: pd.DataFrame, knowledge: Knowledge, mode: str) -> pd.DataFrame:
@@ -36,7 +38,10 @@ def stretches(log: pd.DataFrame, sensors: pd.DataFrame, knowledge: Knowledge, mo
 
 def label_meanings(knowledge: Knowledge = ()) -> dict[str, str]:
     """For the labels that people use, the name of the same activity in the rules."""
-    return {str(label): str(name) for label, name in ec.bundled("activity_names", knowledge).facts("label_means", 2)}
+    return {
+        str(label): str(name)
+        for label, name in ec.bundled("activity_names", parts_of(knowledge)).facts("label_means", 2)
+    }
 
 
 def _program(sensors: pd.DataFrame, knowledge: Knowledge) -> ec.Program:
@@ -52,8 +57,10 @@ def _events(log: pd.DataFrame) -> pd.DataFrame:
     """One person is in one place, so the rows of one stamp come in turn."""
     if log["time"].dtype.kind != "M":
         raise InputError("the bundled activity rules need a log with dates and times", hint="or give a --model")
-    new = run_starts(log, log["time"].array)
-    return sensor_events(log).assign(substep=np.arange(len(log)) - np.flatnonzero(new)[np.cumsum(new) - 1])
+    tied = np.flatnonzero(~new_stamps(log))
+    turn = np.zeros(len(log), np.int32)
+    turn[tied] = tied + 1 - np.maximum.accumulate(np.where(np.diff(tied, prepend=-2) > 1, tied, 0))
+    return sensor_events(log).assign(substep=turn)
 
 
 def _likeliest(beliefs: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,9 @@
 """Which sensors a home needs, and where, after Cook and Holder (2011). See docs/sensor-selection.md."""
 
 from adl.selection.information import rank
-from adl.selection.placement import ValueTree, advise, learn_tree
-from adl.selection.search import Selection, select
+from adl.selection.placement import advise
+from adl.selection.result import Selection
+from adl.selection.search import select
+from adl.selection.value_tree import ValueTree, learn_tree
 
 __all__ = ["Selection", "ValueTree", "advise", "learn_tree", "rank", "select"]

@@ -3,7 +3,7 @@
 import altair as alt
 import pandas as pd
 
-from adl.selection.search import Selection
+from adl.selection.result import Selection
 
 SHADES = alt.Scale(range=["#1f3b73", "#f2a33c"])  # dark and light, to tell apart without colour
 TITLES = {"removal": "Sensors removed, least informative first", "merging": "Merges of neighbouring sensors"}

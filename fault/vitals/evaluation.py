@@ -11,8 +11,8 @@ from sklearn.metrics import auc, cohen_kappa_score, roc_curve
 
 from ec.errors import InputError
 from ec.readers import Source
+from ec.syntax.program import Knowledge
 from fault.vitals import baselines, facts, injection
-from fault.vitals.facts import ExtraKnowledge
 from fault.vitals.injection import CRISIS_READINGS, FAULTS, Injected
 from fault.vitals.learning import learn
 from fault.vitals.model import METHODS, groups_of, load_model, paper_regressions, vouching_regressions
@@ -46,7 +46,7 @@ class Judged(NamedTuple):
 class Trial:
     """Every method, trained on the first half of one record."""
 
-    def __init__(self, record: pd.DataFrame, knowledge: ExtraKnowledge, mode: str) -> None:
+    def __init__(self, record: pd.DataFrame, knowledge: Knowledge, mode: str) -> None:
         half = max(len(record) // 2, 1)
         training, self.test, self.mode = record.iloc[:half], record.iloc[half:].reset_index(drop=True), mode
         model = learn(training, knowledge=knowledge)
@@ -94,7 +94,7 @@ def evaluate(
     rounds: int = 5,
     seed: int = 0,
     mode: str = "smooth",
-    knowledge: ExtraKnowledge = (),
+    knowledge: Knowledge = (),
     tz: str | None = None,
 ) -> Evaluation:
     """Scores pooled over `records`, and over `rounds` injections into each. Each record or episode is one patient."""

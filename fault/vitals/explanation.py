@@ -13,9 +13,10 @@ from ec.cli.output import write_table, write_text
 from ec.errors import InputError, Place
 from ec.files import together
 from ec.readers import Source, read_table
+from ec.syntax.program import Knowledge
 from ec.syntax.terms import show
 from fault.vitals import facts
-from fault.vitals.facts import ExtraKnowledge, File
+from fault.vitals.facts import File
 from fault.vitals.model import load_model
 from fault.vitals.record import read_record
 from fault.vitals.signs import VARIABLES
@@ -63,7 +64,7 @@ def explain(
     episode: Any = None,
     method: str = "default",
     mode: str = "smooth",
-    knowledge: ExtraKnowledge = (),
+    knowledge: Knowledge = (),
     tz: str | None = None,
     export: File | None = None,
 ) -> Account:

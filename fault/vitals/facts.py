@@ -3,14 +3,14 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import ec
 from ec.errors import InputError, Place
+from ec.syntax.program import Knowledge, parts_of
 from ec.syntax.terms import NIL, Term, indicator, is_number, list_items, matches, show
 
 File = str | os.PathLike[str]
-ExtraKnowledge = Sequence[ec.Program | File]
 
 # Facts whose first argument names a signal, which may be spelled as any record spells it.
 ABOUT_A_SIGNAL = {("normal_range", 2): "normal_range(hr, 50-110).", ("measures", 2): "measures(hr, heart_rate)."}
@@ -48,9 +48,9 @@ def _aliases(program: ec.Program) -> dict[str, str]:
     }
 
 
-def load_knowledge(name: str, extra: ExtraKnowledge) -> ec.Program:
+def load_knowledge(name: str, extra: Knowledge) -> ec.Program:
     """Bundled knowledge and the user's, in which `normal_range('HR', ...)` counts as `normal_range(hr, ...)`."""
-    program = ec.bundled([name], [extra] if isinstance(extra, ec.Program | str | os.PathLike) else extra)
+    program = ec.bundled([name], parts_of(extra))
     aliases = _aliases(program)
     respelled = []
     for clause in program.clauses:

@@ -1,6 +1,5 @@
 """A learned model, joined with the knowledge and read back from its ProbLog facts."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -8,8 +7,9 @@ import numpy as np
 
 import ec
 from ec.errors import InputError, Place
+from ec.syntax.program import Knowledge, parts_of
 from ec.syntax.terms import Term, is_number, matches, show
-from fault.vitals.facts import ExtraKnowledge, File, items, load_knowledge, mapping, place_of
+from fault.vitals.facts import File, items, load_knowledge, mapping, place_of
 
 VERSION = 1
 LARGEST_GROUP = 3
@@ -32,7 +32,7 @@ class Regression:
         return sum((weight * readings[companion] for companion, weight in self.weights.items()), start)
 
 
-def load_model(model: ec.Program | File, method: str, knowledge: ExtraKnowledge) -> ec.Program:
+def load_model(model: ec.Program | File, method: str, knowledge: Knowledge) -> ec.Program:
     """The bundled knowledge of `method`, the learned facts, and the user's own, which have the last word."""
     if method not in METHODS:
         raise InputError(f"there is no method {method}", hint=f"the methods are {' and '.join(METHODS)}")
@@ -41,8 +41,7 @@ def load_model(model: ec.Program | File, method: str, knowledge: ExtraKnowledge)
         problem = "this model is from another version" if versions else "this is not a vital-signs model"
         place = None if isinstance(model, ec.Program) else Place(str(model))
         raise InputError(problem, place, "make one with `ec vitals learn`")
-    extra = [knowledge] if isinstance(knowledge, ec.Program | str | os.PathLike) else knowledge
-    return load_knowledge(METHODS[method], [learned, *extra])
+    return load_knowledge(METHODS[method], [learned, *parts_of(knowledge)])
 
 
 def _weights(terms: Term, place: Place | None) -> dict[str, float]:

@@ -9,8 +9,9 @@ import pandas as pd
 import ec
 from ec.errors import InputError
 from ec.readers import Source
+from ec.syntax.program import Knowledge
 from fault.vitals import facts
-from fault.vitals.facts import ExtraKnowledge, File
+from fault.vitals.facts import File
 from fault.vitals.model import load_model
 from fault.vitals.record import read_record, with_rows
 from fault.vitals.weighing import NO_SIGNAL, NORMAL, VERDICTS, Case, Weighed, prepare, weigh
@@ -24,7 +25,7 @@ def check(
     *,
     method: str = "default",
     mode: str = "smooth",
-    knowledge: ExtraKnowledge = (),
+    knowledge: Knowledge = (),
     tz: str | None = None,
 ) -> pd.DataFrame:
     """A row for each reading that is not normal: `[episode,] time, signal, verdict, probability, expected, value,

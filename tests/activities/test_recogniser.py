@@ -215,3 +215,32 @@ def test_labels_are_one_activity_however_they_are_typed():
     assert list(read_examples(log, labels)["activity"]) == [*["cook_dinner"] * 3, "Sleep", "other"]
     with pytest.raises(ec.InputError, match="the labels are of 2 episodes"):
         read_examples(log, labels.assign(episode=list("aaabb")))
+
+
+@pytest.mark.parametrize("integer_time", [False, True])
+def test_an_episode_with_no_labels_is_not_learned_as_other(integer_time):
+    times = np.arange(4) if integer_time else pd.date_range("2024-03-04", periods=4, freq="h")
+    log = pd.concat(pd.DataFrame({"episode": name, "time": times, "sensor": "bed", "value": "ON"}) for name in "ab")
+    labels = pd.DataFrame({"episode": "b", "start": times[:1], "end": times[1:2], "activity": "sleep"})
+    examples = read_examples(log, labels)
+    assert list(examples["episode"]) == ["b"] * 4
+    assert list(examples["activity"]) == ["sleep", "sleep", "other", "other"]
+
+
+def test_knowledge_may_be_one_file(routine, routine_model, tmp_path):
+    (file := tmp_path / "mine.pl").write_text("impossible(wash, _).")
+    assert "wash" not in set(label(routine[0], routine_model, knowledge=str(file))["activity"])
+
+
+@pytest.mark.parametrize("sensors", ["a" * 20, "a" * 17 + "bbb"])
+def test_the_least_that_can_be_learned_from(sensors):
+    log = pd.DataFrame({"time": range(20), "sensor": list(sensors), "value": "ON"})
+    labels = pd.DataFrame({"start": [17], "end": [19], "activity": ["rest"]})
+    found = label(log, learn(log, labels))
+    assert list(found["activity"][:10]) == ["other"] * 10
+    assert found["probability"].between(0.5, 1).all()
+
+
+def test_an_empty_log_has_no_activities(routine, routine_model):
+    for model in (None, routine_model):
+        assert list(recognise(routine[0][:0], model, home=routine[2])) == ["start", "end", "activity", "probability"]
