@@ -70,6 +70,7 @@ def main(context: click.Context, allow_python: bool) -> None:
 
     `ec demo` assesses a simulated home. `ec COMMAND --help` lists a command's options.
     """
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: PTH123, SIM115 - it was closed before we began
     if allow_python:
         from ec.syntax.extensions import allowing_python
 
