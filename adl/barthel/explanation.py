@@ -94,9 +94,8 @@ def explain(
     rules = _day_rules(scoring, number, row)
     for one in episodes.drop_duplicates("source", keep="last").itertuples() if deep else ():
         rules += _episode_rules(scoring, one)
-    return Explanation(
-        summary, table, list(describe_gaps(gaps)), pd.DataFrame(dict.fromkeys(rules).keys(), columns=["place", "rule"])
-    )
+    distinct = pd.DataFrame(list(dict.fromkeys(rules)), columns=["place", "rule"])
+    return Explanation(summary, table, list(describe_gaps(gaps)) if len(gaps) else [], distinct)
 
 
 def _period_number(periods: pd.DataFrame, period: str | None, episode: str | None) -> int:

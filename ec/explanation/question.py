@@ -96,6 +96,8 @@ class _Question:
         if not named:
             listed = ", ".join(map(str, episodes[:8])) + ", ..." * (len(episodes) > 8)
             raise InputError(f"there is no episode {wanted}", Place("--episode"), f"the episodes are {listed}")
+        if len(episodes) == 1:
+            return
 
         def own(table: Any) -> Any:
             return table[table["episode"] == named[0]] if table is not None and "episode" in table else table
