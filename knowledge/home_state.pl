@@ -29,18 +29,18 @@ automatic(switch).      % a timer can work a light,
 automatic(power).       % and a fridge or boiler runs by itself
 automatic(motion) :- pet(yes).
 
-paired_within(1 h).
+paired_within(1 h).     % of one sensor and the next, for the two to be a sign of `life`
 
 % ---- stirring: somebody has moved lately, and so could be the one at the door
 
-walk_to_door(90 min).
+walk_to_door(90 min).   % the longest that somebody may go unseen and still be the one who leaves
 
 initiatedAt(stirring, T) :- remains(T).
 expires(stirring, Time, renewed) :- walk_to_door(Time).
 
 % ---- at_door: one use of the door, from opening to closing
 
-door_use(2 min).
+door_use(2 min).        % movements of the door this close together are one use
 
 initiatedAt(at_door, T) :- happensAt(door, T).
 expires(at_door, Time, renewed) :- door_use(Time).
@@ -48,7 +48,7 @@ expires(at_door, Time, renewed) :- door_use(Time).
 % ---- remains: a sign that somebody is in. Sensors beside the door also see those who come and go, so they count
 %      only if the door neither has just moved (settling) nor is about to (near_door)
 
-door_settles(30 s).
+door_settles(30 s).     % how long it takes to pass the sensors beside the door
 
 initiatedAt(settling, T) :- happensAt(door, T).
 expires(settling, Time, renewed) :- door_settles(Time).
@@ -61,7 +61,7 @@ remains(T) :- happensAt(stir(inside), T) ; happensAt(timeout(near_door), T), not
 
 % ---- hushed: nobody has shown since the door last moved, so whoever comes in now is probably back from an errand
 
-longest_errand(6 h).
+longest_errand(6 h).    % after this, the door no longer means a return, unless the resident is `out`
 
 initiatedAt(hushed, T) :- happensAt(door, T).
 terminatedAt(hushed, T) :- remains(T).
@@ -76,7 +76,7 @@ terminatedAt(arriving, T) :- happensAt(end(at_door), T).
 
 % ---- visitor: the door was used while somebody was in, and life went on. Whoever leaves next may be a carer
 
-longest_visit(4 h).
+longest_visit(4 h).     % after this, the visitor is taken to have gone
 
 initiatedAt(answered, T) :- happensAt(start(at_door), T), not comes_home(T).
 terminatedAt(answered, T) :- comes_home(T) ; remains(T).
@@ -98,7 +98,7 @@ terminatedAt(resting, T) :- happensAt(unseated, T).
 
 % ---- out, and away: a departure with no sign of anyone remaining, and the same once it has lasted
 
-away_after(1 h).
+away_after(1 h).        % from then on, one sensor alone does not end the absence, and none is a witness
 
 initiatedAt(out, T) :- happensAt(timeout(settling), T), holdsAt(leaving, T), not holdsAt(resting, T), not remains(T).
 terminatedAt(out, T) :- happensAt(door, T) ; happensAt(life, T), holdsAt(away, T) ; happensAt(seated, T).
@@ -113,7 +113,7 @@ terminatedAt(told_away, T) :- happensAt(return, T).
 
 % ---- welfare: no sign of life for too long, and no reason to think the resident away. An outage does not excuse it
 
-welfare_after(12 h).
+welfare_after(12 h).    % longer than a night in bed
 
 initiatedAt(seen, T) :- happensAt(life, T) ; happensAt(begin, T) ; happensAt(return, T) ; happensAt(end(out), T).
 expires(seen, Time, renewed) :- welfare_after(Time).
@@ -124,7 +124,7 @@ terminatedAt(welfare, T) :- happensAt(life, T) ; happensAt(leave, T).
 
 % ---- outage: the hub says that it cannot reach most sensors. Silence alone never shows one
 
-outage_share(0.5).
+outage_share(0.5).      % of the sensors; more than this must be unavailable
 outage_after(5 min).    % a restart is not worth an alarm
 
 initiatedAt(dark, T) :- happensAt(unreachable(Share), T), outage_share(Most), Share > Most.

@@ -22,7 +22,7 @@ visit_gap(30 s).
 repeat_discount(3).
 
 % A rule that is met this surely comes of where the sensors are, not of a habit, and is learned as surely_follows.
-% `trust` does not scale it down, and its repeats count 1 / (1 + 0.5 K).
+% `trust` does not scale it down, and its repeats count 1 / (1 + 0.5 K). With sure_rule(1), none is learned.
 sure_rule(0.92).
 sure_discount(0.5).
 

@@ -22,9 +22,9 @@
 
 % ---- Alarms: thresholds on the probability of any fault, from the evidence so far
 
-alarm_above(0.9).
+alarm_above(0.9).       % higher gives fewer false alarms, and later true ones
 suspect_above(0.5).     % from here on, the sensor's word does not count against its neighbours
-clear_below(0.2).
+clear_below(0.2).       % ends both an alarm and a suspicion
 
 % ---- health
 
@@ -50,6 +50,7 @@ A::breaks(silent, T); B::breaks(stuck, T); C::breaks(moved, T); D::breaks(spurio
     happensAt(check(_, Hours, _), T), holdsAt(health=ok, T),
     risk(silent, Hours, A), risk(stuck, Hours, B), risk(moved, Hours, C), risk(spurious, Hours, D).
 
+% At most a quarter each, so that the four add up to no more than 1.
 risk(Fault, Hours, P) :- fails_every(Fault, Time), P is min(0.25, Hours * 1 h / Time).
 
 % The health that a check finds.
@@ -57,6 +58,7 @@ finds(Fault, T) :- breaks(Fault, T).
 finds(Health, T) :- happensAt(check(_, _, _), T), holdsAt(health=Health, T), not broke(T).
 broke(T) :- breaks(_, T).
 
+% A mute sensor that fires after all has come back. If it returns as nothing, the firing does not fit.
 mute(T) :- finds(silent, T) ; finds(stuck, T).
 wakes(T) :- happensAt(check(fired, _, _), T), mute(T).
 A::returns(ok, T); B::returns(moved, T) :- wakes(T), comes_back(ok, A), comes_back(moved, B).
@@ -84,6 +86,7 @@ alone_share(ok, 0.65).
 alone_share(moved, 0.45).
 alone_share(spurious, 0.85).
 
+% The chance that the hub cannot reach a sensor that is not silent.
 unreachable_though_working(0.000001).
 
 evidence(fits(T), true) :- happensAt(check(_, _, _), T).
@@ -91,13 +94,14 @@ evidence(fits(T), true) :- happensAt(check(_, _, _), T).
 P::fits(T) :- happensAt(check(What, _, Sure), T), finds(Health, T), likelihood(What, Health, Sure, P).
 fits(T) :- wakes(T), returns(_, T).
 
+% These still fire.
 working(ok).
 working(moved).
 working(spurious).
 
+% The share of a rule's chances that a working sensor spoils, and its chance of straying if a healthy one's is Rare.
 spoils(Health, Rule, Share) :- misplaced(Health, Rule, Share).
 spoils(Health, Rule, 0) :- working(Health), not misplaced(Health, Rule, _).
-
 strays(Health, Rare, P) :- spoils(Health, company, Share), P is Rare + Share * (1 - Rare).
 
 % likelihood(What, Health, P of the check, Likelihood). What is not listed cannot happen.

@@ -22,6 +22,7 @@ _ONLY_WITH_MQTT = ("publish", "ca_file")
 
 @click.command()
 @click.argument("knowledge", type=options.FILE, required=False)
+@click.argument("stray", nargs=-1, metavar="")
 @options.query
 @options.home
 @click.option(
@@ -99,6 +100,8 @@ def watch(**given: Any) -> None:
 
 
 def _check_call(given: dict[str, Any]) -> None:
+    for file in given["stray"]:
+        raise click.UsageError(f"events are not an argument: write < {file}, or --follow {file} if it is growing")
     if bool(given["knowledge"]) == bool(given["rules"]):
         raise click.UsageError("give a knowledge file, or --home and --rules, but not both")
     if given["rules"] and given["queries"]:

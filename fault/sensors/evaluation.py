@@ -37,7 +37,10 @@ REGULAR_EVENTS, REGULAR_DAYS = 60, 5
 LIMIT_FACTOR = 1.5
 ROWS_AT_ONCE = 2_000_000
 
-Detector = Callable[[Sequence[Recording]], list[list[Alarm]]]
+
+class Detector(NamedTuple):
+    detect: Callable[[Sequence[Recording]], list[list[Alarm]]]  # the alarms on sensors in each recording
+    covered: set[str]
 
 
 class Trial(NamedTuple):
@@ -86,38 +89,35 @@ def evaluate(
     detectors = {method: _detector(method, training, setup) for method in dict.fromkeys(methods)}
     edges = np.linspace(middle, time[-1] + 1, max(round((time[-1] - middle) / SEGMENT), 1) + 1).astype(np.int64)
     random = np.random.default_rng(seed)
-    rows, false_alarms = [], []
+    rows: list[dict[str, object]] = []
+    false_alarms = []
     for number, (first, after) in enumerate(pairwise(edges), 1):
         if not len(part := log[(time >= first) & (time < after)]):
             continue
         logger.info(f"Segment {number} of {len(edges) - 1}")
         healthy = Recording.of(part)
-        quiet = {method: detect([healthy])[0] for method, (detect, _) in detectors.items()}
+        quiet = {method: detector.detect([healthy])[0] for method, detector in detectors.items()}
         false_alarms += [(method, *alarm[:2], alarm.raised) for method, alarms in quiet.items() for alarm in alarms]
-        windows = _windows(healthy)
         trials = list(_trials(healthy, regular, setup, list(dict.fromkeys(faults)), starts, random))
-        batch = max(ROWS_AT_ONCE // len(part), 1)
-        for some in (trials[at : at + batch] for at in range(0, len(trials), batch)):
-            broken = [_broken(part, trial, healthy.end, random) for trial in some]
-            broken_windows = [_windows(recording) for recording in broken]
-            for method, (detect, covered) in detectors.items():
-                for trial, alarms, times in zip(some, detect(broken), broken_windows, strict=True):
-                    scores = _scores(trial, alarms, times, quiet[method], windows)
-                    rows.append({"method": method, **trial._asdict(), "covered": trial.sensor in covered, **scores})
+        rows += _scored(part, healthy, trials, detectors, quiet, random)
     if not rows:
         raise InputError("no sensor in regular use fires in the second half of the log")
     table = pd.DataFrame(rows).drop(columns="end")
     table["start"] = clock.times(table["start"].to_numpy())
-    false = pd.DataFrame(false_alarms, columns=["method", "sensor", "fault", "raised"])
-    false = false[~false.assign(raised=false["raised"] // DAY).duplicated(["method", "sensor", "raised"])]
-    false = false.reset_index(drop=True).assign(raised=clock.times(false["raised"].to_numpy()))
+    false = _one_a_day(false_alarms, clock)
     weeks = float(time[-1] - middle) / WEEK
-    summary = summarise(table, false, weeks)
-    summary.insert(2, "covered", summary["method"].map({method: len(one[1]) for method, one in detectors.items()}))
+    summary = _summary(table, false, weeks)
+    summary.insert(2, "covered", summary["method"].map({method: len(one.covered) for method, one in detectors.items()}))
     return Evaluation(summary, table, false, weeks)
 
 
-def summarise(trials: pd.DataFrame, false_alarms: pd.DataFrame, weeks: float) -> pd.DataFrame:
+def _one_a_day(alarms: list[tuple], clock: Clock) -> pd.DataFrame:
+    table = pd.DataFrame(alarms, columns=["method", "sensor", "fault", "raised"])
+    table = table[~table.assign(raised=table["raised"] // DAY).duplicated(["method", "sensor", "raised"])]
+    return table.reset_index(drop=True).assign(raised=clock.times(table["raised"].to_numpy()))
+
+
+def _summary(trials: pd.DataFrame, false_alarms: pd.DataFrame, weeks: float) -> pd.DataFrame:
     """Means over the trials on sensors that the method covers. `named` is over all trials, and `hours` is a median."""
     keys = ["method", "fault"]
     means = ["precision", "recall", "isolation_precision", "isolation_recall", "blamed"]
@@ -135,19 +135,18 @@ def regular_sensors(training: Recording) -> list[str]:
     return [name for name, times in events.items() if len(times) >= REGULAR_EVENTS and days[name] >= REGULAR_DAYS]
 
 
-def _detector(method: str, training: Recording, setup: Setup) -> tuple[Detector, set[str]]:
-    """A method's alarms on sensors, and the sensors that it covers."""
+def _detector(method: str, training: Recording, setup: Setup) -> Detector:
     if method == "limit":
         gaps = {name: np.diff(training.when(name, OFF, ON, READING)) for name in regular_sensors(training)}
         limits = {name: int(LIMIT_FACTOR * one.max()) for name, one in gaps.items()}
-        return lambda recordings: [list(_over_limit(one, limits)) for one in recordings], set(limits)
+        return Detector(lambda recordings: [list(_over_limit(one, limits)) for one in recordings], set(limits))
     rules = learned_from(training, setup, method)
     learned, coverage = rules.learned(), rules.coverage
 
     def detect(recordings: Sequence[Recording]) -> list[list[Alarm]]:
         return [[alarm for alarm in one.alarms if alarm.sensor] for one in findings_of(recordings, learned, setup)]
 
-    return detect, set(coverage["sensor"][coverage["covered"]])
+    return Detector(detect, set(coverage["sensor"][coverage["covered"]]))
 
 
 def _over_limit(recording: Recording, limits: dict[str, int]) -> Iterator[Alarm]:
@@ -175,6 +174,25 @@ def _trials(
                     yield Trial(fault, sensor, start, start + OBSTRUCTION if fault == "obstructed" else NEVER, None)
                 elif places:
                     yield Trial(fault, sensor, start, NEVER, places[random.integers(len(places))])
+
+
+def _scored(
+    part: pd.DataFrame,
+    healthy: Recording,
+    trials: list[Trial],
+    detectors: dict[str, Detector],
+    quiet: dict[str, list[Alarm]],
+    random: np.random.Generator,
+) -> Iterator[dict[str, object]]:
+    """A row for each method and trial on one segment. `quiet` has each method's alarms with no fault injected."""
+    windows, batch = _windows(healthy), max(ROWS_AT_ONCE // len(part), 1)
+    for some in (trials[at : at + batch] for at in range(0, len(trials), batch)):
+        broken = [_broken(part, trial, healthy.end, random) for trial in some]
+        broken_windows = [_windows(recording) for recording in broken]
+        for method, (detect, covered) in detectors.items():
+            for trial, alarms, times in zip(some, detect(broken), broken_windows, strict=True):
+                scores = _scores(trial, alarms, times, quiet[method], windows)
+                yield {"method": method, **trial._asdict(), "covered": trial.sensor in covered, **scores}
 
 
 def _broken(part: pd.DataFrame, trial: Trial, end: int, random: np.random.Generator) -> Recording:

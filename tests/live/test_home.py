@@ -219,3 +219,4 @@ def test_what_a_home_cannot_be_monitored_with(home, cli, written):
         result = cli("watch", "--home", table, "--rules", rules, input=text)
         assert result.exit_code == 1
         assert message in result.stderr
+    assert "--follow log.csv" in cli("watch", "lamp.pl", "log.csv").stderr

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fault.sensors.recording import OFF, ON, Recording
-from fault.sensors.times import NEVER, SECOND
+from fault.sensors.times import SECOND
 
 
 class Transactions(NamedTuple):
@@ -33,7 +33,7 @@ def transactions(recording: Recording, names: list[str], seconds: float) -> Tran
         if not len(own.times(OFF)):  # a sensor that reports only ON gives pulses
             ended = began
         first = np.searchsorted(stamps, began)
-        spells.append((first, np.maximum(np.searchsorted(stamps, np.minimum(ended, NEVER)), first + 1)))
+        spells.append((first, np.maximum(np.searchsorted(stamps, ended), first + 1)))
     anything = np.zeros(len(stamps), bool)
     for first, after in spells:
         anything |= _covered(first, after, len(stamps))
