@@ -80,6 +80,9 @@ def with_queries(program: Program, given: Queries) -> Program:
         if indicator(goal) in CONNECTIVES:
             hint = "give --query once for each; for a combination, write a holdsAt rule and ask about its fluent"
             raise InputError(f"{text} is not one fluent or goal", Place("--query"), hint)
+        if type(goal) is Var:
+            hint = f"a capital starts a variable; write {text[:1].lower()}{text[1:]}, or put the name in single quotes"
+            raise InputError(f"{text} is not a fluent or a goal", Place("--query"), hint)
         if indicator(goal) not in defined and indicator(goal) not in BUILT_IN and type(goal) in (str, tuple):
             goal = ("holdsAt", goal if matches(goal, "=", 2) else ("=", goal, Var("V")), Var("T"))  # a fluent alone
         clauses.append(Clause((("query", with_values(goal)),), (), "true", Source("--query", text), 0, len(text)))

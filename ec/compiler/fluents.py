@@ -159,7 +159,7 @@ class Fluents(Grounder):
         if not self.timeline.calendar.wall_clock:
             return self.columns.marks(1)
         if len(declared) != 1:
-            hint = "add a happensAt condition, or declare one clock, such as clock(1 min)."
+            hint = "add a happensAt condition, write it as a holdsAt rule, or declare one clock, such as clock(1 min)."
             raise Refusal("no event triggers this rule, so on a log with dates and times it needs a clock", hint)
         return self.from_clock(("every", declared.pop()))
 

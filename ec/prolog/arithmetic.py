@@ -50,7 +50,8 @@ def evaluate(expression: Term) -> Term:
         return CONSTANTS[expression]
     name, arity = indicator(expression)
     if (name, arity) not in FUNCTIONS:
-        raise Refusal(f"{show(expression)} is not a number or a known function", near=expression)
+        hint = "for a time of day, write timeOfDay(22:00, 6:00, T)" if name == ":" else ""
+        raise Refusal(f"{show(expression)} is not a number or a known function", hint, expression)
     arguments = [evaluate(argument) for argument in expression[1:]]
     if Column in map(type, arguments):
         return Column(name, tuple(arguments))

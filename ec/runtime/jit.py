@@ -55,7 +55,7 @@ class Direct:
         self._entry: Callable[..., int] | None = None
 
     def launch(self, work: int, *arguments: Any) -> int:
-        if not _is_worth_compiling(self._kernel, work):
+        if (not self._entry or allowance > 0) and not _is_worth_compiling(self._kernel, work):
             return self._kernel(*arguments)
         if not self._entry:
             import numba

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from ec.compiler.step import Answer, Step
 from ec.compiler.stream import Stream
+from ec.compiler.timeline import Timeline, ranges
 from ec.errors import InputError
 from ec.prolog.unification import NOW
 from ec.runtime.series import Series, changes
@@ -92,7 +93,7 @@ def _changes(stream: Stream, answer: Answer, series: Series) -> Rows:
     moments, values = series
     occurrences = not answer.lasting and timeline.stride > 1
     if occurrences:
-        moments, values = moments[values > 0], values[values > 0]
+        moments, values = _each_stamp(series, timeline)
     elif len(timeline.starts) > 1:  # an episode may start with the value that the one before ended on
         where = np.searchsorted(moments, timeline.starts, "right")
         moments, values = (
@@ -110,6 +111,15 @@ def _changes(stream: Stream, answer: Answer, series: Series) -> Rows:
     first = np.r_[True, episode[1:] != episode[:-1]][: len(episode)]
     kept = changes(values.reshape(-1, 1), first)[0] & ~(first & (values == 0))
     return (episode, time, values) if kept.all() else (episode[kept], time[kept], values[kept])
+
+
+def _each_stamp(series: Series, timeline: Timeline) -> Series:
+    """The values above 0, once more for each further stamp that they last into."""
+    rises, stride = np.flatnonzero(series.values), timeline.stride
+    moments, ends = series.moments[rises], np.append(series.moments, timeline.ends[-1])[rises + 1]
+    counts = np.maximum(ends - 1, moments) // stride - moments // stride + 1
+    stamps = ranges(moments - moments % stride, counts, stride)
+    return Series(np.maximum(stamps, moments.repeat(counts)), series.values[rises].repeat(counts))
 
 
 def _asked(stream: Stream, answer: Answer, series: Series, time: int | None) -> Rows:

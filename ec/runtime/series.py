@@ -53,7 +53,8 @@ def _look_up(moments: np.ndarray, values: np.ndarray, wanted: np.ndarray, found:
 def changes(values: np.ndarray, restarts: np.ndarray) -> np.ndarray:
     """For each column, the rows that differ from the last one kept by more than rounding, or that restart."""
     kept = np.empty(values.shape[::-1], bool)
-    jit.launch(_mark_changes, values.size, values, restarts, np.full(values.shape[1], -1.0), kept)
+    if values.size:
+        jit.launch(_mark_changes, 3 * values.size, values, restarts, np.full(values.shape[1], -1.0), kept)
     return kept
 
 

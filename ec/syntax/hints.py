@@ -14,6 +14,7 @@ _HABITS = [
     (r"‸!=|<‸>", "write \\= for 'differs', or =\\= between numbers"),
     (r"‸!", "there is no cut; use not, or \\= for 'differs'"),
     (r"[<>]=? *\w+ *‸=?[<>]", "make two comparisons of it: 20 < X, X < 25"),
+    (r"[(,] *‸(=?[<>]|>=)", "name the number, then compare it: happensAt(reading(stove, X), T), X > 100"),
     (r"‸(#|//)", "start a comment with %"),
     (r"‸\?-", "write a question as query(holdsAt(f, T))."),
     (r"‸[\u2018\u2019\u201c\u201d`\u00b4]", "use straight quotes, as in 'M003'; word processors curl them"),

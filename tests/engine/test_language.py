@@ -146,3 +146,15 @@ def test_background_prolog():
 def test_a_wrong_call_says_what_to_give(call, said):
     with pytest.raises(ec.InputError, match=said):
         call(ec.parse("initiatedAt(f, T) :- happensAt(a, T)."))
+
+
+@pytest.mark.parametrize(
+    ("condition", "query", "hint"),
+    [
+        ("happensAt(a, T), T > 10:00", "f", "timeOfDay"),
+        ("happensAt(reading(stove, > 100), T)", "f", "X > 100"),
+        ("happensAt(a, T)", "Occupied", "write occupied"),
+    ],
+)
+def test_a_newcomers_slip_gets_a_hint(refusal, condition, query, hint):
+    assert hint in refusal(f"initiatedAt(f, T) :- {condition}. happensAt(a, 1).", queries=query)

@@ -106,3 +106,10 @@ def test_the_sensors_table_becomes_facts(rows):
     events = pd.DataFrame({"time": ["2024-01-01 08:00"], "sensor": home["sensor"], "value": "ON"})
     text = "initiatedAt(in(R)=S, T) :- happensAt(on(S), T), sensor(S, motion, R)."
     assert rows(text, events, home=home) == [(T("2024-01-01 08:00"), "in(hall)", "M'1). query(x", 1)]
+
+
+def test_a_query_of_events_that_holds_across_two_stamps_has_a_row_at_each(rows):
+    text = """initiatedAt(a, T) :- happensAt(x, T). initiatedAt(b, T) :- happensAt(y, T).
+        holdsAt(long, T) :- heldFor(a, 2, T). holdsAt(quiet, T) :- not happensAt(u, T)."""
+    events = pd.DataFrame({"time": [8, 10, 20], "event": ["x", "y", "u"], "substep": [0, 0, 1]})
+    assert {8, 10} <= {time for time, fluent, *_ in rows(text, events) if fluent == "quiet"}

@@ -63,16 +63,19 @@ def arrive(g: Graph, f: Flow, r: Rows, front: Front, count: int, depth: int, aga
 @in_any_order
 def spread(r: Rows, front: Front, count: int, total: np.ndarray) -> None:
     """Add to `total` the row of each node of the front, times its mass. Four rows of one extent go together."""
-    weight, position = r.weight, 0
+    nodes, masses, weight, position = front.node, front.mass, r.weight, 0
     while position < count:
-        nodes, masses = front.node[position:], front.mass[position:]
-        start, length, first, mass = r.start[nodes[0]], r.length[nodes[0]], r.first[nodes[0]], masses[0]
+        node, mass = nodes[position], masses[position]
+        start, length, first = r.start[node], r.length[node], r.first[node]
         alike = length > 3 and first >= 0 and position + 3 < count
-        for other in range(1, 4 if alike else 1):
-            alike &= (r.first[nodes[other]] == first) & (r.length[nodes[other]] == length)
+        for other in range(position + 1, position + 4 if alike else 0):
+            if r.first[nodes[other]] != first or r.length[nodes[other]] != length:
+                alike = False
+                break
         if alike:
-            start_b, start_c, start_d = r.start[nodes[1]], r.start[nodes[2]], r.start[nodes[3]]
-            mass_b, mass_c, mass_d = masses[1], masses[2], masses[3]
+            start_b, start_c = r.start[nodes[position + 1]], r.start[nodes[position + 2]]
+            start_d = r.start[nodes[position + 3]]
+            mass_b, mass_c, mass_d = masses[position + 1], masses[position + 2], masses[position + 3]
             for offset in range(np.uint64(length)):
                 total[np.uint64(first) + offset] += (
                     mass * weight[start + offset]
