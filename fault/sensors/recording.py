@@ -89,9 +89,11 @@ def burst_size(sensors: int) -> int:
 
 def in_bursts(time: np.ndarray, sensor: np.ndarray, says: np.ndarray, sensors: int) -> np.ndarray:
     """The rows in which nearly all sensors go on at once, which no resident can cause."""
-    rows, many = np.flatnonzero(says == ON), burst_size(sensors)
-    times, found = time[rows], np.zeros(len(time), bool)
-    for first in np.flatnonzero(times[many - 1 :] - times[: max(len(rows) - many + 1, 0)] <= BURST_TIME):
+    on, many, found = says == ON, burst_size(sensors), np.zeros(len(time), bool)
+    times = time[on]
+    starts = np.flatnonzero(times[many - 1 :] - times[: max(len(times) - many + 1, 0)] <= BURST_TIME)
+    rows = np.flatnonzero(on) if len(starts) else starts
+    for first in starts:
         burst = rows[first : first + many]
         found[burst] |= len(set(sensor[burst].tolist())) == many
     return found

@@ -30,7 +30,7 @@ class Clock:
             raise InputError(f"the time {times.max()} is too large", hint="times that are whole numbers count seconds")
         if self.integer:
             return times.to_numpy(np.int64) * SECOND
-        return (times.dt.tz_convert(None) if self.zone else times).dt.as_unit("us").to_numpy().view(np.int64)
+        return times.to_numpy("datetime64[us]").view(np.int64)
 
     def moment(self, when: object, place: Place | None = None) -> int:
         """One time as a user gives it. With no zone, it is local."""
@@ -56,7 +56,8 @@ class Clock:
     def stamps(self, micros: np.ndarray) -> pd.Series:
         """Timestamps in the home's zone, whatever the log's kind of time. NEVER becomes missing."""
         micros = np.asarray(micros, np.int64)
-        times = pd.Series(micros.view("datetime64[us]")).where(micros < NEVER)
+        times = pd.Series(micros.view("datetime64[us]"), copy=False)
+        times = times if micros.max(initial=0) < NEVER else times.where(micros < NEVER)
         return times.dt.tz_localize("UTC").dt.tz_convert(self.zone) if self.zone else times
 
     def times(self, micros: np.ndarray) -> pd.Series:

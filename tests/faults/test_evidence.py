@@ -7,10 +7,12 @@ import pandas as pd
 import pytest
 
 import ec
+from ec.readers import read_log
 from ec.runtime import jit
 from fault import sensors
 from fault.sensors.evidence import recorded
-from fault.sensors.evidence.records import WHAT
+from fault.sensors.evidence.records import HELD, IDLE, MISSED, WHAT
+from fault.sensors.setup import Setup
 
 HOME = pd.DataFrame({"sensor": list("abcd"), "kind": "motion", "room": list("abcd")})
 START = pd.Timestamp("2025-01-06")
@@ -79,7 +81,6 @@ def test_a_stretch_of_day_counts_only_if_others_were_active_however_long_the_sil
 
 
 RULES = """rules_format(2). replaced(b, '2025-01-06 09:00'). may_keep_firing(1 h). unavailable_after(1 min).
-    suspect_above(0.999999999999). alarm_above(0.9999999999999). fails_every(spurious, 1e12).
     surely_follows(a, on(b), 30 s, 99, 99). follows(a, then(b, c), 5 min, 8, 9). follows(b, off(d), 90 s, 8, 9).
     follows(c, on(a), 30 s, 9, 10). daily(a, 2:00, 3:00, 9, 9). daily(d, 2:00, 3:00, 9, 9). daily(d, 4:00, 4:00, 9, 9).
     rate(a, 9, 9, 1 h, 2 h). rate(d, 9, 9, 1 h, 2 h). duration(a, 9, 5 min). duration(b, 9, 5 min). busy(c, 9, 5 min).
@@ -112,6 +113,20 @@ def test_the_checks_are_the_same_in_any_stretches_and_compiled_or_not(seed, monk
     for other in (checks(1, 10**12), checks(37, 10**12)):
         for name, own in whole.items():
             np.testing.assert_allclose(np.array(other[name]), np.array(own), rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_live_gives_the_probabilities_of_a_recording_while_no_sensor_is_muted(seed, monkeypatch):
+    setting = Setup.setting
+    monkeypatch.setattr(Setup, "setting", lambda *asked: 2 if asked[1] == "suspect_above" else setting(*asked))
+    log, rules = read_log(tangled(seed))[["time", "sensor", "value"]], sensors.Rules(RULES)
+    monitor = sensors.SensorMonitor(rules, HOME, health=True)
+    live = ec.answer_table(answer for row in log.itertuples(index=False) for answer in monitor.push_reading(*row))
+    for name, (checks, _, faulty) in sensors.diagnose(log, rules, HOME).findings[None].courses.items():
+        rows = live[live.fluent == f"faulty({name})"]
+        ours = np.append(0, rows.probability)[rows.time.searchsorted(checks.time.view("M8[us]"), "right")]
+        against = np.isin(checks.what, (MISSED, IDLE, HELD)) & np.append(np.diff(checks.time) > 0, True)
+        assert ours[against] == pytest.approx(faulty[against], abs=1e-9)
 
 
 def test_live_a_sensor_outside_the_table_is_a_witness_and_survives_a_restart(tmp_path):
