@@ -14,7 +14,7 @@ from adl.activities import label, learn
 from adl.activities.beliefs import path_at
 from adl.activities.counting import symbols
 from adl.activities.examples import read_examples
-from adl.activities.hmm import Hmm, Weights, count_weights, numbered_events
+from adl.activities.hmm import Hmm, Weights, best_path, count_weights, numbered_events
 from adl.activities.timeline import event_blocks
 from adl.selection import advise, learn_tree, select
 from ec.readers import read_labels, read_log, read_sensors
@@ -51,15 +51,20 @@ def hmm_speed() -> float:
     agreement = (model.decode(examples).codes == peer.predict(codes)).mean()
     print(f"kyoto1: {len(examples):,} events, {len(weights.start)} activities; paths agree on {agreement:.2%}")
     compiled = ec.prepare(model.program(), events, mode="best")
+
+    def fitted_peer_path() -> object:
+        return peer_of(count_weights(examples)).predict(symbols(examples).codes.astype(int)[:, None])
+
     jobs = {
         "from a model that is ready for these events": (
             lambda: path_at(compiled, events, weights.activities),
             lambda: peer.predict(codes),
         ),
-        "from the labelled events, with our parsing and grounding": (
-            lambda: Hmm.fit(examples).decode(examples),
-            lambda: peer_of(count_weights(examples)).predict(symbols(examples).codes.astype(int)[:, None]),
+        "from the labels, with the emissions as columns": (
+            lambda: best_path(count_weights(examples), examples),
+            fitted_peer_path,
         ),
+        "from the labels, through the whole program": (lambda: Hmm.fit(examples).decode(examples), fitted_peer_path),
     }
     for name, sides in jobs.items():
         ours, theirs = map(cpu_seconds, sides)

@@ -107,13 +107,8 @@ class _WholeVisits:
     def __init__(self, events: Events, sensors: int) -> None:
         self.edges = np.r_[0, np.flatnonzero(events.room[1:] != events.room[:-1]) + 1, len(events.room)]
         self.rows_of = [np.flatnonzero(events.sensor == sensor) for sensor in range(sensors)]
-        starts, sizes = self.edges[:-1], np.diff(self.edges)
-        pause = np.diff(events.time, prepend=0)
-        pause[starts] = 0
-        median = pd.Series(pause, copy=False).groupby(np.arange(len(sizes)).repeat(sizes), sort=False).median()
-        typical = np.maximum.reduceat(pause, starts), median.to_numpy(), np.add.reduceat(pause, starts) / sizes
-        idle = np.add.reduceat(np.where(pause > IDLE, pause, 0), starts)
-        self.pauses = np.stack([*(_scaled(8 * each) for each in typical), _scaled(idle)])
+        firsts = range(0, len(self.edges) - 1, 10 * BLOCK)  # visits at a time
+        self.pauses = np.hstack([_pauses(events.time, self.edges[first : first + 10 * BLOCK + 1]) for first in firsts])
 
     def features(self, rows: slice) -> list[np.ndarray]:
         """For each of these events: its visit's pauses, how far along it is, and its count of each sensor."""
@@ -124,6 +119,17 @@ class _WholeVisits:
         along = (done * 100 // np.diff(edges).repeat(within)).astype(np.uint8)
         counts = _scaled(np.diff([own.searchsorted(edges) for own in self.rows_of]))
         return [self.pauses[:, first:stop].repeat(within, 1), along[None], counts.repeat(within, 1)]
+
+
+def _pauses(time: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The longest, median and mean pause, and the idle time, of each visit between the rows `edges`."""
+    starts, sizes = edges[:-1] - edges[0], np.diff(edges)
+    pause = np.diff(time[edges[0] : edges[-1]], prepend=0)
+    pause[starts] = 0
+    median = pd.Series(pause, copy=False).groupby(np.arange(len(sizes)).repeat(sizes), sort=False).median()
+    typical = np.maximum.reduceat(pause, starts), median.to_numpy(), np.add.reduceat(pause, starts) / sizes
+    idle = np.add.reduceat(np.where(pause > IDLE, pause, 0), starts)
+    return np.stack([*(_scaled(8 * each) for each in typical), _scaled(idle)])
 
 
 def _scaled(amounts: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ The activity a thousand events away has no bearing on this one, to the last digi
 """
 
 from collections.abc import Callable, Iterator
+from multiprocessing.pool import ThreadPool
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,21 @@ def in_windows(evidence: Iterator[np.ndarray], events: int, size: int, answer: A
 
     `evidence` comes in blocks of columns, one for each event. `answer` is given some rows and their evidence.
     """
-    parts, seam = [], None
+    parts, seam, windows = [], None, _windows(evidence, events, size)
+    with ThreadPool(1) as pool:  # it gathers the next window's evidence meanwhile
+        coming = pool.apply_async(windows.__next__)
+        for start in range(0, events, size):
+            rows, gathered = coming.get()
+            coming = pool.apply_async(windows.__next__)
+            found = answer(rows, gathered).iloc[start - rows.start :]
+            if seam is not None and not _alike(seam, found.iloc[:SEAM]):
+                return None
+            parts.append(found.iloc[:size])
+            seam = found.iloc[size : size + SEAM]
+    return pd.concat(parts, ignore_index=True)
+
+
+def _windows(evidence: Iterator[np.ndarray], events: int, size: int) -> Iterator[tuple[slice, np.ndarray]]:
     held, held_from = next(evidence), 0
     for start in range(0, events, size):
         first, stop = max(start - MARGIN, 0), min(start + size + MARGIN, events)
@@ -54,12 +69,7 @@ def in_windows(evidence: Iterator[np.ndarray], events: int, size: int, answer: A
             blocks.append(next(evidence))
             missing -= blocks[-1].shape[1]
         held, held_from = np.concatenate(blocks, axis=1), first
-        found = answer(slice(first, stop), held[:, : stop - first]).iloc[start - first :]
-        if seam is not None and not _alike(seam, found.iloc[:SEAM]):
-            return None
-        parts.append(found.iloc[:size])
-        seam = found.iloc[size : size + SEAM]
-    return pd.concat(parts, ignore_index=True)
+        yield slice(first, stop), held[:, : stop - first]
 
 
 def _alike(one: pd.DataFrame, other: pd.DataFrame) -> bool:

@@ -41,9 +41,9 @@ def test_features_of_the_past_ignore_the_future(house):
 
 @pytest.mark.parametrize("hindsight", [False, True])
 def test_features_do_not_depend_on_where_blocks_end(house, hindsight, monkeypatch):
-    log = read_log(house.events)[:3000]
+    log = read_log(house.events)[:1500]
     whole = features(log, house, hindsight)
-    monkeypatch.setattr("adl.activities.features.BLOCK", 77)
+    monkeypatch.setattr("adl.activities.features.BLOCK", 7)
     assert (features(log, house, hindsight) == whole).all()
 
 
