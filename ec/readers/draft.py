@@ -9,6 +9,7 @@ import pandas as pd
 
 from ec.readers import vocabulary
 from ec.readers.file import Source
+from ec.readers.log import read_log
 from ec.readers.order import ticks
 from ec.readers.sensors import UNKNOWN, read_sensors
 from ec.readers.values import OFF, ON
@@ -50,8 +51,10 @@ def describe(log: pd.DataFrame, home: Source | None = None) -> pd.DataFrame:
     return read_sensors(completed)
 
 
-def draft_sensors(log: pd.DataFrame) -> pd.DataFrame:
-    """sensor, kind, room, object, and a note on whatever does not come from the name."""
+def draft_sensors(source: Source) -> pd.DataFrame:
+    """For a log: sensor, kind, room, object, and a note on whatever does not come from the name."""
+    is_read = isinstance(source, pd.DataFrame) and "number" in source
+    log: pd.DataFrame = source if is_read else read_log(source, needs_zone=False)
     about = log.attrs.get("about", {})
     numeric = log["value"].isna().groupby(log["sensor"], observed=True).mean() > 0.5
     guesses = {name: _from_name(name, about.get(name, ""), is_numeric) for name, is_numeric in sorted(numeric.items())}

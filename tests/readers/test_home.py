@@ -105,3 +105,8 @@ def test_draft_from_behaviour():
     draft = draft_sensors(read_log(pd.DataFrame(rows, columns=["time", "sensor", "value"]))).set_index("sensor")
     assert draft.loc["x17", ["kind", "room"]].tolist() == ["motion", "kitchen"]
     assert draft.loc["bedroom_1", ["kind", "object"]].tolist() == ["pressure", "bed"]
+
+
+def test_a_draft_is_made_from_a_file_too(write):
+    draft = draft_sensors(write("time,sensor,value\n2025-03-03 07:00Z,kitchen_motion,on\n"))
+    assert draft[["sensor", "kind", "room"]].to_numpy().tolist() == [["kitchen_motion", "motion", "kitchen"]]
