@@ -73,7 +73,8 @@ class Clock:
         return cls(True, zone, time.tzinfo is None)
 
     def number(self, time: Any) -> int:
-        time = parsed(time)
+        if type(time) is not datetime or not 1900 <= time.year < 9000:  # a plain datetime needs no call
+            time = parsed(time)
         if self._naive and isinstance(time, datetime) and time.tzinfo is None:
             return _since(time, _EPOCH) // _MICROSECOND
         if isinstance(time, datetime) != self.calendar.wall_clock:

@@ -19,6 +19,7 @@ FACT = re.compile(r"^(?:([\d.]+)::)?happensAt\((\S+), (\d+)\)\.$", re.MULTILINE)
 @pytest.fixture(autouse=True)
 def compiled_kernels(monkeypatch):
     monkeypatch.setattr(jit, "allowance", 0)
+    monkeypatch.setattr(jit, "kernel_allowance", 0)
 
 
 def split(text):

@@ -103,7 +103,7 @@ def test_kills_and_a_restart_of_the_broker_lose_and_double_nothing(mosquitto, wa
     mosquitto.stop()
     mosquitto.start()
     send(30)
-    until(lambda: readings(state)[-1] == f"meter.count {sent[-1]}")
+    until(lambda: readings(state)[-1:] == [f"meter.count {sent[-1]}"])
     assert watch.stop() == 0
     assert journal(state).value.astype(float).tolist() == sent
 

@@ -61,6 +61,7 @@ def _watch_in_a_child(words, text, out):
 
 def test_fifty_kills_at_random_moments(tmp_path, written, monkeypatch):
     monkeypatch.setattr(jit, "allowance", 0)
+    monkeypatch.setattr(jit, "kernel_allowance", 0)
     monkeypatch.setattr("ec.live.state.CHECKPOINT_EVENTS", 15)
     monkeypatch.setattr("ec.live.follower.MOST_AT_ONCE", 3)
     rng, rows, knowledge, state = random.Random(0), wear_rows(3000), written("k.pl", WEAR), tmp_path / "state"

@@ -7,7 +7,7 @@ from ec.errors import InputError
 from ec.live.step.symbolic import PLAIN, key_of
 from ec.runtime import jit, logic_kernels
 from ec.runtime.diagram import Block, GrowingDiagram, Widened
-from ec.runtime.logic_kernels import IDLE, ROW, TOGGLES
+from ec.runtime.logic_kernels import ARMED, CHANGED, IDLE, RAISED, ROW, SOONEST, TOGGLES
 from ec.runtime.network import Network
 
 Weights = dict[int, tuple[float, ...]]  # by key
@@ -39,12 +39,18 @@ class Logic:
         self._when, self._which = self.machine.toggle_moment.data, self.machine.toggle_watch.data
         self._work = 100 + len(machine.value)
 
-    def run(self, moments: np.ndarray, leaves: np.ndarray, end: int) -> tuple[list[int], list[int]]:
-        """Run up to the moment `end`. Gives the moments at which a watched literal changed, and which did."""
-        registers = self.registers
-        registers[ROW] = registers[IDLE] = 0
+    def run(self, moments: np.ndarray, leaves: np.ndarray, base: int) -> tuple[list[int], list[int]]:
+        """Run to the end of the stamp that starts at `base`, from which its `moments` are counted.
+
+        Gives the moments at which a watched literal changed, and which did.
+        """
+        registers, end = self.registers, base + self.stride
         when: list[int] = []
         which: list[int] = []
+        if not (len(leaves) or registers[SOONEST] < end or registers[RAISED] or registers[CHANGED] or registers[ARMED]):
+            return when, which
+        registers[ROW] = registers[IDLE] = 0
+        moments = moments + base
         while True:
             status = _simulate(
                 self._work, self.machine, moments, leaves, end, self.stride, self.special, MOST_IDLE_STEPS

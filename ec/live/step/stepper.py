@@ -156,7 +156,7 @@ class Stepper:
         if self.missing:
             return
         base = (time - self.origin) * self.stride
-        when, which = self.logic.run(prepared.moments + base, prepared.leaves, base + self.stride)
+        when, which = self.logic.run(prepared.moments, prepared.leaves, base)
         if when or self._awake or prepared.soft:
             self._follow(when, which, (earlier + 1 - self.origin) * self.stride, base, prepared)
         answers = self.answers
