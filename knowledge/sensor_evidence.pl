@@ -22,8 +22,9 @@ visit_gap(30 s).
 repeat_discount(3).
 
 % A rule that is met this surely comes of where the sensors are, not of a habit, and is learned as surely_follows.
-% `trust` does not scale it down, and its repeats count 1 / (1 + 0.5 K). With sure_rule(1), none is learned.
-sure_rule(0.92).
+% `trust` does not scale it down, and its repeats count 1 / (1 + 0.5 K). At 1, none is learned. At 0.92, dead sensors
+% are named sooner, but a long stay in an unusual seat can raise a false alarm.
+sure_rule(1).
 sure_discount(0.5).
 
 % A rule this tight says where the sensor is, and so can show that it was moved.

@@ -61,10 +61,8 @@ def test_a_healthy_week_with_its_long_nights_in_bed_raises_nothing(week, rules):
 )
 def test_each_fault_is_named_and_dated(week, rules, sensor, fault, to):
     alarms = sensors.check(sensors.inject(week, sensor, fault, FAILS, to=to), rules)
-    alarm = alarms.iloc[-1]
-    assert (alarm["sensor"], alarm["fault"]) == (sensor, fault)
-    # One that was moved may be missed in its old place before it fires in the new.
-    assert named(alarms[:-1]) in ([], [(sensor, "silent")] * (fault == "moved"))
+    assert named(alarms) == [(sensor, fault)]
+    alarm = alarms.iloc[0]
     assert FAILS < alarm["raised"] < FAILS + pd.Timedelta("2D")
     assert abs(alarm["onset"] - FAILS) < pd.Timedelta("18h")
     assert pd.isna(alarm["cleared"])
@@ -116,19 +114,22 @@ def test_later_rows_never_change_what_was_known(week, rules, fault):
 def test_editing_knowledge_or_rules_changes_the_answer(dead, rules):
     raised = sensors.check(dead, rules)["raised"].iloc[0]
     assert sensors.check(dead, rules, knowledge=own("fails_every(silent, 1000000 days)."))["raised"].iloc[0] > raised
-    cut = sensors.Rules(re.sub(r"(?m)^(surely_)?follows\(kitchen_motion.*$", "", rules.text))
+    cut = sensors.Rules(re.sub(r"(?m)^follows\(kitchen_motion.*$", "", rules.text))
     assert sensors.check(dead, cut)["raised"].iloc[0] > raised
 
 
-def test_trust_scales_every_rule_but_a_sure_one(dead, rules):
-    distrusted = re.sub(r"(?m)^trust\(kitchen_motion.*$", "trust(kitchen_motion, 0, 0).", rules.text)
+def test_sure_rules_are_learned_when_asked_for_and_trust_does_not_scale_them(home, dead, rules):
+    sure = sensors.learn(home.events, home.sensors, until=SPLIT, knowledge=own("sure_rule(0.92)."))
+    assert "\nsurely_follows" not in rules.text
+    assert sure.learned().habits["kitchen_motion"].trust.rate < rules.learned().habits["kitchen_motion"].trust.rate
+    distrusted = re.sub(r"(?m)^trust\(kitchen_motion.*$", "trust(kitchen_motion, 0, 0).", sure.text)
     assert named(sensors.check(dead, sensors.Rules(distrusted))) == [("kitchen_motion", "silent")]
     assert sensors.check(dead, sensors.Rules(distrusted.replace("surely_", ""))).empty
 
 
 def test_a_copy_of_bundled_knowledge_may_lack_a_setting(dead, rules, tmp_path):
     text = (resources.files("knowledge") / "sensor_evidence.pl").read_text()
-    (tmp_path / "sensor_evidence.pl").write_text(re.sub(r"(?m)^sure_discount.*$", "", text))
+    (tmp_path / "sensor_evidence.pl").write_text(re.sub(r"(?m)^repeat_discount.*$", "", text))
     alarms = sensors.check(dead, rules, knowledge=[tmp_path / "sensor_evidence.pl"])
     pd.testing.assert_frame_equal(alarms, sensors.check(dead, rules))
 
@@ -154,7 +155,7 @@ def test_the_story_cites_rules_by_file_and_line(dead, rules):
         r"kitchen_motion: silent since .+ \(1.00\)\. Expected \d+ times, seen 0; .+ fired as usual\.", first["story"]
     )
     assert first["file"] == str(rules.path)
-    assert rules.text.splitlines()[first["line"] - 1].startswith("surely_follows(kitchen_motion,")
+    assert rules.text.splitlines()[first["line"] - 1].startswith("follows(kitchen_motion,")
     assert table.drop_duplicates("fault")["probability"].sum() == pytest.approx(1)
 
 
