@@ -72,10 +72,10 @@ def regression_facts(clean: pd.DataFrame, groups: dict[str, list[str]], program:
 
 def _proportional_fit(ratios: np.ndarray) -> np.ndarray:
     """Weights that bring each row of ratios near 1, by least absolute error, so that stray rows do not pull."""
-    trust = np.ones(len(ratios))
+    trusted = ratios
     for _ in range(10):
-        weights = np.linalg.lstsq(ratios * trust[:, None], trust)[0]
-        trust = np.maximum(abs(ratios @ weights - 1), 0.005) ** -0.5
+        weights = np.linalg.lstsq(trusted.T @ ratios, trusted.T @ np.ones(len(ratios)))[0]
+        trusted = ratios / np.maximum(abs(ratios @ weights - 1), 0.005)[:, None]
     return weights
 
 
