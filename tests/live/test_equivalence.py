@@ -269,6 +269,15 @@ def test_the_first_flash_revises_the_rows_of_the_past():
     ]
 
 
+def test_a_query_that_is_true_from_one_tick_into_the_next_has_a_row_at_each():
+    program = ec.parse(LAMP + "holdsAt(long, T) :- heldFor(lamp, 2, T). holdsAt(calm, T) :- not happensAt(u, T).")
+    events = pd.DataFrame({"time": [8, 10, 20], "event": ["on(x)", "off(x)", "u"], "substep": [0, 0, 1]})
+    monitor = ec.Monitor(program)
+    answers = [answer for row in events.to_dict("records") for answer in monitor.push(**row)] + monitor.finish()
+    assert_same(answers, ec.run(program, events, mode="filter"), momentary={("calm", "true")})
+    assert (10, "calm", "true", 1) in answers
+
+
 def test_the_first_substep_on_integer_time_revises_the_rows_of_events():
     program, queries = ec.parse(LAMP), ["happensAt(on(x), T)", "lamp"]
     log = pd.DataFrame({"time": [1, 2, 3, 9, 20, 20, 20], "sensor": "x", "value": ["ON"] * 3 + ["OFF", "ON"] * 2})

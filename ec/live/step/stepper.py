@@ -195,7 +195,11 @@ class Stepper:
                     raise too_long_a_gap()
                 self._step([*awake, *stepped], moment, prepared.weights.get(moment - base, _NOTHING), soft, updates)
             if updates:
-                answers.update(moment // self.stride + self.origin, updates)
+                time = moment // self.stride + self.origin
+                if answers.occurring and moment % self.stride and not self.calendar.wall_clock:
+                    # What stops here may have happened without a break since the tick before.
+                    answers.update(time, [(cell, answers.values[cell]) for cell, _ in updates])
+                answers.update(time, updates)
             moment = moment + 1 if awake else when[position]
 
     def _step(self, beliefs: list[Belief], moment: int, weights: Any, soft: Any, updates: Updates) -> None:
