@@ -3,6 +3,7 @@
 The activity a thousand events away has no bearing on this one, to the last digits. That is checked at every seam.
 """
 
+import gc
 from collections.abc import Callable, Iterator
 from multiprocessing.pool import ThreadPool
 
@@ -54,6 +55,7 @@ def in_windows(evidence: Iterator[np.ndarray], events: int, size: int, answer: A
             found = answer(rows, gathered).iloc[start - rows.start :]
             if seam is not None and not _alike(seam, found.iloc[:SEAM]):
                 return None
+            gc.collect(1)  # a grounded program has cycles, which would keep this window's arrays
             parts.append(found.iloc[:size])
             seam = found.iloc[size : size + SEAM]
     return pd.concat(parts, ignore_index=True)
