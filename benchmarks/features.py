@@ -2,7 +2,8 @@
 
 python benchmarks/features.py [--sizes small month tenfold huge] [--only run barthel ...] [--cold] [--peers]
 
-Longer logs repeat casas_flat, its labels and the vital-sign record a41177n end to end. Models are learned from the month.
+Longer logs repeat casas_flat, its labels and the vital-sign record a41177n end to end.
+Models are learned from the month.
 """
 
 import argparse

@@ -11,6 +11,5 @@ INFERENCES = 2_000_000  # calls and answers while grounding one step
 FLUENT_ROUNDS = 256  # values of a fluent that are each reached only through the one before
 JOINT_STATES = 100_000  # of fluents that depend on one another
 DIAGRAM_NODES = 4_000_000  # in one compiled step
-ROW_ENTRIES = 16_000_000  # of a step folded into a matrix; past this it is run unfolded
 TICKS = 50_000_000  # steps taken for a clock rule
 OPEN_DEADLINES = 4_095  # times at which one uncertain fluent may have begun, within one of its durations

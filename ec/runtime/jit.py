@@ -96,7 +96,17 @@ def _helper(function: FunctionType) -> Any:
 
     options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": function in _inlined}
     fastmath = {"reassoc", "contract"} if function in _regrouped else False
-    return numba.njit(_calling_compiled(function), fastmath=fastmath, **options)
+    helper: Any = numba.njit(_calling_compiled(function), fastmath=fastmath, **options)
+    # numba would compile it again for each constant, and each width of integer, that it is called with.
+    typed = helper.get_call_template
+    helper.get_call_template = lambda kinds, named: typed(tuple(map(_widened, kinds)), named)
+    return helper
+
+
+def _widened(kind: Any) -> Any:
+    from numba import types
+
+    return types.int64 if isinstance(kind, types.Integer) and kind != types.uint64 else types.unliteral(kind)
 
 
 def _globals_read(function: FunctionType) -> dict[str, Any]:

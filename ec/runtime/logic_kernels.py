@@ -45,7 +45,7 @@ class Machine(NamedTuple):
 
 
 @inlined
-def flip(m: Machine, node: np.uint32) -> None:
+def flip(m: Machine, node: int) -> None:
     value = 1 - m.value[node]
     m.value[node] = value
     for position in range(m.reader_start[node], m.reader_start[node + 1]):
@@ -57,7 +57,7 @@ def flip(m: Machine, node: np.uint32) -> None:
 
 
 @inlined
-def pulse(m: Machine, node: np.uint32, moment: int) -> None:
+def pulse(m: Machine, node: int, moment: int) -> None:
     """Make a leaf true for this moment."""
     m.raised_at[node] = moment
     if m.value[node] == 0:
@@ -73,13 +73,13 @@ def expire(m: Machine, moment: int) -> bool:
     for timer in range(len(m.due)):
         if m.deadline[timer] == moment:
             any_due = True
-            pulse(m, np.uint32(m.due[timer]), moment)
+            pulse(m, m.due[timer], moment)
             m.length[timer] -= 1
             m.head[timer] = (m.head[timer] + 1) % (m.queue_start[timer + 1] - m.queue_start[timer])
             m.deadline[timer] = m.queues[m.queue_start[timer] + m.head[timer]] if m.length[timer] else NEVER
             for bit in range(m.queue_bits.shape[1]):
                 if m.length[timer] >> bit & 1:
-                    pulse(m, np.uint32(m.queue_bits[timer, bit]), moment)
+                    pulse(m, m.queue_bits[timer, bit], moment)
         soonest = min(soonest, m.deadline[timer])
     m.registers[SOONEST] = soonest
     return any_due
@@ -142,17 +142,17 @@ def simulate(
             flip(m, m.target[m.changed[position]])
         r[CHANGED] = 0
         while r[ROW] < len(moments) and moments[r[ROW]] == moment:
-            pulse(m, np.uint32(leaves[r[ROW]]), moment)
+            pulse(m, leaves[r[ROW]], moment)
             r[ROW] += 1
         if m.raised_at[special[0]] == moment:
             for timer in range(len(m.due)):
                 m.length[timer], m.deadline[timer] = 0, NEVER
         any_due = r[SOONEST] <= moment and expire(m, moment)
         if special[1] and (any_due or r[ROW] > row):
-            pulse(m, np.uint32(special[1]), moment)
+            pulse(m, special[1], moment)
             if special[2] and moment >= r[NEXT_STAMP]:
                 r[NEXT_STAMP] = moment - moment % stride + stride
-                pulse(m, np.uint32(special[2]), moment)
+                pulse(m, special[2], moment)
         kept = 0
         for position in range(r[RAISED]):
             if m.raised_at[m.raised[position]] == moment:

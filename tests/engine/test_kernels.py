@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import ec
-from ec import limits
 from ec.runtime import jit
+from ec.runtime.diagram import memory
 
 VALUES, STEPS, LATE = 12, 400, 300
 
@@ -65,7 +65,7 @@ def test_states_that_are_first_reached_late(mode, uncertain, allowance, monkeypa
 
 @pytest.mark.parametrize("mode", ["smooth", "best"])
 def test_a_run_goes_on_when_its_rows_outgrow_the_limit(mode, monkeypatch):
-    monkeypatch.setattr(limits, "ROW_ENTRIES", 100)
+    monkeypatch.setattr(memory, "MOST_ROW_ENTRIES", 100)
     given, table, likelihoods, matrices = late_chain(2, False)
     np.testing.assert_allclose(ours(given, table, mode), dense(likelihoods, matrices, mode), rtol=1e-9, atol=1e-200)
 

@@ -11,10 +11,6 @@ import numpy as np
 
 from ec.runtime.jit import inlined
 
-# Callers convert to these, so that numba compiles one version of a helper.
-Wide = int | np.int64
-Flag = bool | np.bool
-
 DEAD, TEMPLATE = 0, 1  # nodes: a violated constraint, and the whole circuit
 UNKNOWN, AS_NONE = -1, -2  # edges not yet followed; the second leads where the edge for "none" does
 STOPPED = -3  # in place of a node or a count; `sizes[WHY]` says why
@@ -134,7 +130,7 @@ class Block(NamedTuple):
 
 
 @inlined
-def has_room(sizes: np.ndarray, what: int, more: Wide, capacity: int) -> bool:
+def has_room(sizes: np.ndarray, what: int, more: int, capacity: int) -> bool:
     if sizes[what] + more <= capacity:
         return True
     sizes[WHY] = what

@@ -11,12 +11,10 @@ from ec.runtime.diagram.arrays import (
     UNEXPLORED,
     WHY,
     Block,
-    Flag,
     Flow,
     Front,
     Graph,
     Vectors,
-    Wide,
     find_root,
 )
 from ec.runtime.jit import inlined
@@ -69,7 +67,7 @@ def enter_again(v: Vectors, front: Front, count: int, states: int) -> bool:
 
 
 @inlined
-def pour(g: Graph, f: Flow, node: np.uint32, mass: float) -> None:
+def pour(g: Graph, f: Flow, node: int, mass: float) -> None:
     if node != DEAD:
         if f.mass[node] == 0:
             layer = np.uint32(g.layer[node])
@@ -78,7 +76,7 @@ def pour(g: Graph, f: Flow, node: np.uint32, mass: float) -> None:
 
 
 @inlined
-def push(g: Graph, f: Flow, front: Front, count: Wide, depth: int, for_pull: Flag) -> tuple[int, int]:
+def push(g: Graph, f: Flow, front: Front, count: int, depth: int, for_pull: bool) -> tuple[int, int]:
     """Move the front through the layers above a depth. Gives how many nodes it passed, and its new count.
 
     The first is STOPPED if it met an edge that is not yet explored.
@@ -106,7 +104,7 @@ def push(g: Graph, f: Flow, front: Front, count: Wide, depth: int, for_pull: Fla
                     if child < 0:
                         explored = False
                     else:
-                        pour(g, f, np.uint32(child), flow)
+                        pour(g, f, child, flow)
             node = f.link[node]
     return passed if explored or for_pull else STOPPED, count
 

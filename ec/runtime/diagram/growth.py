@@ -26,7 +26,6 @@ from ec.runtime.diagram.arrays import (
     Graph,
     Marks,
     Vectors,
-    Wide,
     find_root,
     has_room,
     key_of_root,
@@ -46,7 +45,7 @@ def explore(g: Graph, c: Codes, marks: Marks, v: Vectors, letter: int, stamp: in
                 top += 1
     while top:
         top -= 1
-        node = np.int64(c.stack[top])
+        node = c.stack[top]
         layer, edge = g.layer[node], np.int64(g.first_edge[node])
         for value in range(0 if node == DEAD else g.width[layer]):
             if g.weights[g.weight_start[layer] + value] > 0:
@@ -73,12 +72,12 @@ def new_root(g: Graph, c: Codes, marks: Marks, state: int, letter: int, slot: in
         start = c.code_start[c.state_node[state]]
         for position in range(start + 1, start + 1 + 2 * c.code[start], 2):
             c.assigned[c.code[position]] = 1
-        c.opened[state] = restrict(g, c, marks, np.int64(TEMPLATE), np.int64(0), bits)
-    node = np.int64(c.opened[state])
+        c.opened[state] = restrict(g, c, marks, TEMPLATE, 0, bits)
+    node = c.opened[state]
     if node > DEAD:
         for signal in range(signals):
             c.assigned[bits + signal] = c.letters[letter, signal >> 6] >> (signal & 63) & 1
-        node = np.int64(restrict(g, c, marks, node, bits, bits + signals))
+        node = restrict(g, c, marks, node, bits, bits + signals)
     if node < 0 or not has_room(g.sizes, ROOTS, 1, len(g.root_key) // 2):
         return STOPPED
     g.sizes[ROOTS] += 1
@@ -86,13 +85,13 @@ def new_root(g: Graph, c: Codes, marks: Marks, state: int, letter: int, slot: in
     return slot
 
 
-def restrict(g: Graph, c: Codes, marks: Marks, node: Wide, low: Wide, high: Wide) -> int:
+def restrict(g: Graph, c: Codes, marks: Marks, node: int, low: int, high: int) -> int:
     """The node that remains when the variables from `low` up to `high` take their assigned values."""
     code, alias, place, number = c.code, c.scratch[0], c.scratch[1], c.scratch[2]
-    start, end = np.int64(c.code_start[node]), np.int64(c.code_start[node + 1])
+    start, end = c.code_start[node], c.code_start[node + 1]
     if not (has_room(g.sizes, CODE, end - start, len(code)) and has_room(g.sizes, NODES, 2, len(g.layer))):
         return STOPPED
-    g.sizes[TURNS] += 2 * (end - start)
+    g.sizes[TURNS] += 1 + (end - start) // 8
     at, count = start + 1 + 2 * code[start], 1
     while at < end:  # give each record a constant, another record's literal, or its own
         place[count], number[count], literal = at, 0, 2 * count
@@ -128,7 +127,7 @@ def restrict(g: Graph, c: Codes, marks: Marks, node: Wide, low: Wide, high: Wide
     return intern(g, c, marks, write_remainder(code, c.scratch, start, g.sizes[CODE], count, outputs))
 
 
-def write_remainder(code: np.ndarray, scratch: np.ndarray, start: Wide, at: Wide, count: int, outputs: int) -> Wide:
+def write_remainder(code: np.ndarray, scratch: np.ndarray, start: int, at: int, count: int, outputs: int) -> int:
     """Write at `at` the records that `restrict` marked in the node at `start`, and return where they end."""
     alias, place, number = scratch[0], scratch[1], scratch[2]
     end, kept = at + 1 + 2 * outputs, 0
@@ -156,7 +155,7 @@ def write_remainder(code: np.ndarray, scratch: np.ndarray, start: Wide, at: Wide
     return end
 
 
-def intern(g: Graph, c: Codes, marks: Marks, end: Wide) -> int:
+def intern(g: Graph, c: Codes, marks: Marks, end: int) -> int:
     """The node whose code was just written: an equal one if there is one, else a new one."""
     code, sizes, start, digest = c.code, g.sizes, g.sizes[CODE], 0
     for position in range(start, end):
@@ -183,7 +182,7 @@ def intern(g: Graph, c: Codes, marks: Marks, end: Wide) -> int:
         g.first_edge[node], c.state_node[sizes[STATES]] = sizes[STATES], node
         sizes[STATES] += 1
     elif layer >= 0:
-        edge, width = sizes[EDGES], np.int64(g.weight_start[layer + 1] - g.weight_start[layer])
+        edge, width = sizes[EDGES], int(g.weight_start[layer + 1] - g.weight_start[layer])
         if not has_room(sizes, EDGES, width, len(g.edges)):
             return STOPPED
         g.first_edge[node] = edge
@@ -205,7 +204,7 @@ def intern(g: Graph, c: Codes, marks: Marks, end: Wide) -> int:
 def mark(sizes: np.ndarray, code: np.ndarray, bit_columns: np.ndarray, marks: Marks) -> bool:
     """List the weighed and the read bits of the state whose code was just written. Says whether there was room."""
     start = sizes[CODE]
-    bits = np.int64(code[start])
+    bits = code[start]
     if not (
         has_room(sizes, WEIGHED, bits, len(marks.weighed_state)) and has_room(sizes, READ, bits, len(marks.read_state))
     ):

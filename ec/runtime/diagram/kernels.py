@@ -22,7 +22,7 @@ def forward(d: Diagram, b: Block, first: int, beliefs: np.ndarray, log_totals: n
     g, marks, f, front, r, v = d
     sizes, states = g.sizes, g.sizes[STATES]
     twice, wrap = len(readings) > len(b.letter), 1 if len(beliefs) == 2 else -1
-    count, letter = int(np.int64(0)), -1  # of the front, while it is still one of roots
+    count, letter = 0, -1  # of the front, while it is still one of roots
     for step in range(first, len(b.letter)):
         depth = load(g, b, step)
         any_faint = weigh(sizes, marks, v, b, step, beliefs[step & wrap])
@@ -42,7 +42,7 @@ def forward(d: Diagram, b: Block, first: int, beliefs: np.ndarray, log_totals: n
                 if node == STOPPED:
                     return step
                 spread_faint(r, node, v.source_log[state], v.total_log)
-        passed, count = push(g, f, front, count, depth, np.bool_(False)) if depth else (0, count)
+        passed, count = push(g, f, front, count, depth, False) if depth else (0, count)
         if passed == STOPPED or not arrive(g, f, r, front, count, depth, again, v.total):
             return step
         log_totals[step] = normalise(v, states, b.has_evidence, any_faint, belief)
@@ -87,7 +87,7 @@ def backward(
                 v.total[state] = min(posterior[state] / after[state] * scale, 1e300) if after[state] > 0 else 0.0
             else:
                 v.total[state] = math.exp(min(log_of(posterior[state]) - after[state] - log_total, 690.0))
-        passed, count = push(g, f, front, count, depth, np.bool_(True)) if depth else (0, count)
+        passed, count = push(g, f, front, count, depth, True) if depth else (0, count)
         for position in range(count):
             node = front.node[position]
             f.onward[node] = v.total[g.first_edge[node]] if depth == last else collect(r, node, v.total)
@@ -114,7 +114,7 @@ def _pull_faint(
     g: Graph, f: Flow, front: Front, log_mass: float, after: np.ndarray, posterior: np.ndarray, counts: np.ndarray
 ) -> None:
     """Leave in `onward` the posterior of the one root in the front, whose mass is a faint share of the step's total."""
-    passed, count = push(g, f, front, np.int64(1), len(g.width) - 1, np.bool_(True))
+    passed, count = push(g, f, front, 1, len(g.width) - 1, True)
     for position in range(count):
         state = g.first_edge[front.node[position]]
         f.onward[front.node[position]] = posterior[state] * math.exp(min(log_mass - log_of(after[state]), 700.0))

@@ -60,6 +60,7 @@ _GROUPS: dict[int, dict[str, tuple[type, float]]] = {
     ROOTS: {"root_key": (np.int64, -1), "root_node": (np.uint32, 0)},
     ROWS: {"row_state": (np.uint32, 0), "row_weight": (float, 0), "row_log_weight": (float, 0)},
 }
+MOST_ROW_ENTRIES = 16_000_000  # past this a part goes on without rows
 _EMPTY_STATE = 2  # the node of state 0, in which nothing holds
 _FORWARD, _BACKWARD = jit.Direct(kernels.forward), jit.Direct(kernels.backward)
 _MAXIMISE, _EXPLORE = jit.Direct(kernels.maximise), jit.Direct(growth.explore)
@@ -197,7 +198,7 @@ class GrowingDiagram:
     def _explore(self, letter: int) -> None:
         while True:
             # Its work is known only afterwards, but the room that it has sets a bound.
-            work, self._sizes[TURNS] = self._sizes[TURNS] + self._codes.scratch.shape[1], 0
+            work, self._sizes[TURNS] = self._sizes[TURNS] + self._codes.scratch.shape[1] // 16, 0
             self._explorations += 1
             graph, marks, *_, vectors = self._diagram
             if _EXPLORE.launch(work, graph, self._codes, marks, vectors, letter, self._explorations) != STOPPED:
@@ -211,7 +212,7 @@ class GrowingDiagram:
         limit = {STATES: self.most_states, NODES: nodes, CODE: 32 * limits.DIAGRAM_NODES, ROWS: np.inf}.get(
             full, 4 * limits.DIAGRAM_NODES
         )
-        if full == ROWS and self._sizes[ROWS] > limits.ROW_ENTRIES:  # go on without them
+        if full == ROWS and self._sizes[ROWS] > MOST_ROW_ENTRIES:
             self.arrays["folds"][:], self.arrays["row_start"][:], self._sizes[ROWS] = False, 0, 1
             return
         if size >= limit:

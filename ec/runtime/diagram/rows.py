@@ -2,25 +2,25 @@
 
 import numpy as np
 
-from ec.runtime.diagram.arrays import LANES, ROWS, STATES, STOPPED, TEMPLATE, Flag, Flow, Front, Graph, Rows, has_room
+from ec.runtime.diagram.arrays import LANES, ROWS, STATES, STOPPED, TEMPLATE, Flow, Front, Graph, Rows, has_room
 from ec.runtime.diagram.beliefs import log_add, log_of
 from ec.runtime.diagram.flow import push
 from ec.runtime.jit import in_any_order, inlined
 
 
 @inlined
-def row(g: Graph, f: Flow, r: Rows, node: np.uint32, keep: Flag) -> int:
+def row(g: Graph, f: Flow, r: Rows, node: int, keep: bool) -> int:
     """The node, once it has its row, or STOPPED. A row that is not kept is lent to TEMPLATE until the next call."""
-    return int(np.int64(node)) if keep and r.start[node] else new_row(g, f, r, node, keep)
+    return node if keep and r.start[node] else new_row(g, f, r, node, keep)
 
 
-def new_row(g: Graph, f: Flow, r: Rows, node: np.uint32, keep: Flag) -> int:
+def new_row(g: Graph, f: Flow, r: Rows, node: int, keep: bool) -> int:
     start, room = g.sizes[ROWS], g.sizes[STATES] + LANES
     if not has_room(g.sizes, ROWS, 2 * room, len(r.state)):
         return STOPPED
     ends = Front(r.state[start + room :], r.weight[start + room :])
     ends.node[0], ends.mass[0] = node, 1.0
-    passed, count = push(g, f, ends, np.int64(1), len(g.width) - 1, np.bool_(False))
+    passed, count = push(g, f, ends, 1, len(g.width) - 1, False)
     if passed == STOPPED:
         return STOPPED
     low, high = room, -1
@@ -35,11 +35,11 @@ def new_row(g: Graph, f: Flow, r: Rows, node: np.uint32, keep: Flag) -> int:
     for position in range(count):
         entry, weight = start + (ends.node[position] - low if dense else position), ends.mass[position]
         r.state[entry], r.weight[entry], r.log_weight[entry] = ends.node[position], weight, log_of(weight)
-    owner = np.int64(node) if keep else TEMPLATE
+    owner = node if keep else TEMPLATE
     r.start[owner], r.length[owner], r.first[owner] = start, length, low if dense else -1
     if keep:
         g.sizes[ROWS] = start + length
-    return int(owner)
+    return owner
 
 
 @inlined
@@ -51,7 +51,7 @@ def arrive(g: Graph, f: Flow, r: Rows, front: Front, count: int, depth: int, aga
         return True
     work = 0
     for position in range(0 if again else count):
-        if row(g, f, r, front.node[position], np.bool_(True)) == STOPPED:
+        if row(g, f, r, front.node[position], True) == STOPPED:
             return False
         work += r.length[front.node[position]]
     if work > 2 * g.edges_below[depth] + 4 * count:
@@ -99,7 +99,7 @@ def spread_faint(r: Rows, node: int, log_mass: float, total_log: np.ndarray) -> 
 
 
 @in_any_order
-def collect(r: Rows, node: np.uint32, total: np.ndarray) -> float:
+def collect(r: Rows, node: int, total: np.ndarray) -> float:
     """The product of a row and `total`."""
     start, length, product = np.uint64(r.start[node]), np.uint64(r.length[node]), 0.0
     if r.first[node] >= 0:
