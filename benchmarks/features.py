@@ -25,6 +25,7 @@ import ec
 from adl import activities, barthel, report, selection
 from ec import readers
 from ec.cli.output import write_table
+from ec.exporting import export_pieces
 from fault import sensors, vitals
 
 HOME = SHARED / "data/homes/casas_flat"
@@ -55,7 +56,7 @@ def features(log: Path, labels: Path, record: Path, folder: Path) -> dict[str, F
         "run, certain": Feature(["run", certain, log, *home, "--out", out], lambda: ec.run(certain, log, home=TABLE)),
         "run, smoothed": Feature(["run", uncertain, log, "--out", out], lambda: ec.run(uncertain, log)),
         "check": Feature(["check", certain, log, *home], lambda: ec.check(certain, log, home=TABLE)),
-        "export": Feature(["export", uncertain, log], lambda: ec.export(uncertain, log)),
+        "export": Feature(["export", uncertain, log], lambda: sum(map(len, export_pieces(uncertain, log)))),
         "explain": Feature(["explain", uncertain, log, *asleep], lambda: ec.explain(uncertain, log, query="asleep")),
         "intervals": Feature(
             ["intervals", uncertain, log, *asleep, "--out", out], lambda: ec.intervals(uncertain, log, queries="asleep")
