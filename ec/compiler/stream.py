@@ -182,18 +182,22 @@ def _add_events(stream: Stream, table: _Table, moments: np.ndarray, meant: Calla
     rows = table.rows
     probabilities = rows["probability"].fillna(1).to_numpy(float) if "probability" in rows else None
     is_observed, is_input = _is_observed(rows), _is_input(rows)
-    truths, weights = (
-        rows[name].to_numpy(float, na_value=np.nan) if name in rows else None for name in ("evidence", "likelihood")
-    )
+    said = {
+        truth: rows["evidence"].eq(truth).to_numpy(bool, na_value=False)
+        for truth in (True, False)
+        if "evidence" in rows
+    }
+    weights = rows["likelihood"].to_numpy(float, na_value=np.nan) if "likelihood" in rows else None
     for shape, found, payloads in by_shape(rows, table.place_of):
         if is_observed is not False:
             seen, given = is_observed[found], is_input[found]
-            for values, some in by_value([payload[seen] for payload in payloads], seen.sum()):
+            for values, some in by_value([payload[seen] for payload in payloads], int(np.count_nonzero(seen))):
                 goal, mine = meant(shape.filled(values)), found[seen][some]
-                for truth in (True, False) if truths is not None else ():
-                    if len(said := mine[truths[mine] == truth]):  # type: ignore[index]
-                        at = partial(_place_at, table.place_of, said, moments[said])
-                        stream.observations.append(Observation(goal, truth, merged([moments[said]]), at))
+                for truth, marked in said.items():
+                    if len(observed := mine[marked[mine]]):
+                        when = moments[observed]
+                        at = partial(_place_at, table.place_of, observed, when)
+                        stream.observations.append(Observation(goal, truth, merged([when]), at))
                 if weights is not None:
                     _add_likelihood(stream, goal, moments[mine], weights[mine], partial(table.place_of, mine[0]))
             found, payloads = found[given], [payload[given] for payload in payloads]

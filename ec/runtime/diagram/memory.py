@@ -112,7 +112,7 @@ class GrowingDiagram:
         """Go on from the `arrays` of a diagram of this shape."""
         self.arrays = dict(arrays)
         self._letters = {signals_of(words): n for n, words in enumerate(arrays["letters"][: arrays["sizes"][LETTERS]])}
-        self._explorations = int(arrays["seen"].max())
+        self._explorations, self._step_work = int(arrays["seen"].max()), 40
         self._gather()
 
     def _gather(self) -> None:
@@ -156,15 +156,18 @@ class GrowingDiagram:
 
     def forward(self, block: Block, beliefs: np.ndarray, log_totals: np.ndarray, readings: np.ndarray) -> int:
         """Run `kernels.forward`. Gives the number of steps done: fewer than all if the evidence is impossible."""
-        return self._advance(_FORWARD, block, beliefs, log_totals, readings)
+        steps = len(log_totals)
+        done = _FORWARD.launch(steps * self._step_work, self._diagram, block, 0, beliefs, log_totals, readings)
+        return done if done == steps else self._go_on(_FORWARD, block, done, beliefs, log_totals, readings)
 
     def maximise(self, block: Block, scores: np.ndarray, came_from: np.ndarray) -> int:
         """Run `kernels.maximise`, likewise."""
-        return self._advance(_MAXIMISE, block, scores, came_from)
+        done = _MAXIMISE.launch(len(came_from) * self._step_work, self._diagram, block, 0, scores, came_from)
+        return self._go_on(_MAXIMISE, block, done, scores, came_from)
 
     def backward(self, block: Block, *arguments: Any) -> None:
         """Run `kernels.backward`. It meets only what `forward` has explored."""
-        _BACKWARD.launch(self._work(len(block.letter)), self._diagram, block, *arguments)
+        _BACKWARD.launch(len(block.letter) * self._step_work, self._diagram, block, *arguments)
 
     def history(self, came_from: np.ndarray, state: int) -> tuple[np.ndarray, int]:
         """The readings along the best history that ends in a state, and the state that it starts from."""
@@ -175,14 +178,11 @@ class GrowingDiagram:
         holds[marks.read_state[:pairs], marks.read_column[:pairs]] = True
         return holds[path].astype(float), state
 
-    def _work(self, steps: int) -> int:
-        return steps * (40 + self._sizes[NODES] + 5 * self._sizes[STATES])
-
-    def _advance(self, kernel: jit.Direct, block: Block, *arguments: np.ndarray) -> int:
+    def _go_on(self, kernel: jit.Direct, block: Block, step: int, *arguments: np.ndarray) -> int:
+        """Give a kernel what it stopped for, until it gets to the end or to impossible evidence."""
         steps, capacity = len(block.letter), self.capacity
-        step = kernel.launch(self._work(steps), self._diagram, block, 0, *arguments)
         while step < steps and self._sizes[WHY] != IMPOSSIBLE:
-            vectors, nodes = self._diagram.vectors, self._sizes[NODES]
+            vectors, before = self._diagram.vectors, self._step_work
             vectors.total.fill(0)
             vectors.total_log.fill(-np.inf)
             if self._sizes[WHY] == UNEXPLORED:
@@ -191,7 +191,7 @@ class GrowingDiagram:
                 self._grow(self._sizes[WHY])
             if self.capacity > capacity:
                 raise Widened
-            work = self._work(1) + (steps - step) * (self._sizes[NODES] - nodes)
+            work = before + (steps - step) * (self._step_work - before)
             step = kernel.launch(work, self._diagram, block, step, *arguments)
         return step
 
@@ -202,6 +202,7 @@ class GrowingDiagram:
             self._explorations += 1
             graph, marks, *_, vectors = self._diagram
             if _EXPLORE.launch(work, graph, self._codes, marks, vectors, letter, self._explorations) != STOPPED:
+                self._step_work = 40 + self._sizes[NODES] + 5 * self._sizes[STATES]
                 return
             self._grow(self._sizes[WHY])
 
