@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ec.readers.cells import FORMULA
+from ec.readers.cells import FORMULA, as_one_text
 
 ROWS_AT_ONCE = 500_000
 _to_json = partial(json.dumps, ensure_ascii=False, default=str)
@@ -44,7 +44,7 @@ def _strings(texts: object) -> pa.Array:
 
 
 def _joined(lines: pa.Array, separator: str) -> pa.Buffer:
-    return pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), separator)[0].as_buffer()
+    return as_one_text(lines, separator).as_buffer()
 
 
 def _blocks(table: pd.DataFrame) -> Iterator[pd.DataFrame]:

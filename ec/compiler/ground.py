@@ -43,7 +43,7 @@ def grounded(
                 grounding.complete(every_fluent)
                 return grounding
         except NeedsValues as needs:
-            valued |= {(column.arguments[0].shape, column.arguments[1]) for column in needs.columns}
+            valued |= needs.payloads
         except Refusal as refusal:
             raise InputError(refusal.message, hint=refusal.hint) from None
 

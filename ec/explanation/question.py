@@ -132,7 +132,7 @@ class _Question:
             try:
                 return self._explanation(valued, without, top, depth)
             except NeedsValues as needs:
-                valued |= {(column.arguments[0].shape, column.arguments[1]) for column in needs.columns}
+                valued |= needs.payloads
             except Refusal as refusal:
                 raise InputError(refusal.message, hint=refusal.hint) from None
 

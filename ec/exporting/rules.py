@@ -14,7 +14,7 @@ from ec.prolog.unification import resolve
 from ec.syntax.clauses import CONNECTIVES, Clause, goals_in
 from ec.syntax.extensions import CALL
 from ec.syntax.program import library
-from ec.syntax.terms import CONS, Term, Var, indicator, leaves, make_list, matches, show, variables
+from ec.syntax.terms import CONS, Term, Var, indicator, make_list, matches, show, variables
 
 
 def plain_rules(statements: Statements, step: Step) -> list[Clause]:
@@ -50,10 +50,9 @@ def _plain(rule: Clause, timing: Timing, step: Step) -> Clause:
 
 def _with_plain_variables(rule: Clause) -> Clause:
     """Each variable under a name of its own, in ASCII."""
-    term = ("", make_list([*rule.heads]), make_list([*rule.weights]), rule.body)
     seen = Counter[str]()
     renamed: dict[Var, Var] = {}
-    for number, variable in enumerate(dict.fromkeys(leaf for leaf in leaves(term) if type(leaf) is Var)):
+    for number, variable in enumerate(rule.variables):
         seen[variable.name] += 1
         if not variable.name.isascii() or variable.name == "_" or seen[variable.name] > 1:
             renamed[variable] = Var(f"V_{number}")

@@ -17,6 +17,7 @@ from ec.compiler.timeline import SECOND
 from ec.errors import InputError
 from ec.problem import Problem
 from ec.prolog.unification import NOW
+from ec.readers.cells import as_one_text
 from ec.runtime.logic import simulate, true_moments
 from ec.runtime.series import Series
 from ec.syntax.clauses import valued
@@ -160,4 +161,4 @@ def _for_each(outline: str, numbers: np.ndarray) -> Iterator[str]:
 
 
 def _text(lines: pa.Array) -> str:
-    return str(pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_py())
+    return str(as_one_text(lines, "\n").as_py())

@@ -8,8 +8,8 @@ from typing import Any
 from ec.errors import InputError
 from ec.live.journal import as_typed
 from ec.prolog.unification import resolve
-from ec.readers.columns import RECORDING, distinct, match_columns, plain
-from ec.readers.events import OPTIONAL, refuse_misspelt
+from ec.readers.columns import RECORDING, distinct, match_columns
+from ec.readers.events import OPTIONAL, refuse_doubts, refuse_misspelt
 from ec.syntax.parser import parse_term
 from ec.syntax.terms import show, variables
 
@@ -31,10 +31,8 @@ class Header:
         self.extras = [name for name in OPTIONAL if name in found]
         if self.is_usable and "event" in found:
             refuse_misspelt([name for name in self.names if name not in (*found.values(), *self.payloads)], found)
-        doubts = [name for name in self.extras if name != "substep" and plain(found[name]) == name]
-        if self.is_usable and doubts and not found.keys() & {"event", "activity"}:
-            hint = f"write it as time,event,{doubts[0]} with events such as on(door), or remove the column"
-            raise InputError(f"a sensor log cannot have the column {found[doubts[0]]!r}", hint=hint)
+        elif self.is_usable:
+            refuse_doubts(found)
 
     def cells(self, line: str) -> list[str]:
         if '"' not in line:

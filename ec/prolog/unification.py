@@ -33,7 +33,7 @@ class NeedsValues(Exception):
     """These columns are used as names, so each of their numbers must be grounded by itself."""
 
     def __init__(self, columns: list[Column]) -> None:
-        self.columns = columns
+        self.payloads = {(column.arguments[0].shape, column.arguments[1]) for column in columns}  # shape and position
 
 
 def columns_in(term: Term) -> list[Column]:

@@ -31,6 +31,11 @@ def strings(cells: pd.Series | pd.Index) -> pa.Array:
     return pa.chunked_array(pa.array(cells.astype("str"))).cast(pa.string()).combine_chunks()
 
 
+def as_one_text(texts: pa.Array, separator: str) -> pa.StringScalar:
+    """A column of text as one text."""
+    return pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), separator)[0]
+
+
 def spread(per_category: np.ndarray | Sequence[Any], cells: pd.Categorical, missing: Any) -> np.ndarray:
     """For each cell, what was worked out for its category."""
     return np.append(np.asarray(per_category, np.asarray(missing).dtype), missing)[cells.codes]

@@ -3,7 +3,8 @@
 import difflib
 import logging
 import re
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -62,7 +63,7 @@ def _events(
     tables = [_rows(sheet, tz) for sheet in sheets if not _is_log(sheet)]
     for sheet in sheets:
         if _is_log(sheet):
-            _refuse_doubts(sheet)
+            refuse_doubts(sheet.found, partial(_is_filled, sheet), Place(sheet.file))
         else:
             sheet.settle(0 if strict else TOLERANCE)
     if logs := [k for k, sheet in enumerate(sheets) if _is_log(sheet)]:
@@ -116,16 +117,25 @@ def place_of(events: pd.DataFrame, row: int) -> Place:
     return places[0] if places else Place(files[0]) if files else Place(FRAME, row + 1)
 
 
+def _is_filled(sheet: Sheet, name: str) -> bool:
+    return bool(sheet[name].notna().any())
+
+
 def _is_log(sheet: Sheet) -> bool:
     return "event" not in sheet and ("sensor" in sheet or "value" in sheet)
 
 
-def _refuse_doubts(log: Sheet) -> None:
-    """A log's rows are certain, so these columns would be ignored. Beside an activity, they are about that."""
+def refuse_doubts(
+    found: Mapping[str, str], is_filled: Callable[[str], bool] = lambda _: True, place: Place | None = None
+) -> None:
+    """`found` has a log's columns as they were typed. Its rows are certain, so these columns would be ignored.
+
+    Beside an activity, they are about that.
+    """
     for name in ("probability", "evidence", "likelihood"):
-        if name in log and plain(log.found[name]) == name and "activity" not in log and log[name].notna().any():
+        if name in found and plain(found[name]) == name and "activity" not in found and is_filled(name):
             hint = f"write it as time,event,{name} with events such as on(door), or remove the column"
-            raise InputError(f"a sensor log cannot have the column {log.found[name]!r}", Place(log.file), hint)
+            raise InputError(f"a sensor log cannot have the column {found[name]!r}", place, hint)
 
 
 def _rows(sheet: Sheet, tz: str | None) -> pd.DataFrame:

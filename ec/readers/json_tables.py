@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from pyarrow import json as arrow_json
 
 from ec.errors import InputError, Place
-from ec.readers.cells import strings
+from ec.readers.cells import as_one_text, strings
 from ec.readers.columns import Columns, distinct, match_columns
 from ec.readers.delimited import DECORATION
 from ec.readers.file import NOT_UTF8, File, line_index, matching
@@ -71,7 +71,7 @@ def _regular(lines: pa.Array) -> pa.Table | None:
     if not pc.all(pc.and_(pc.starts_with(lines, "{"), pc.ends_with(lines, "}"))).as_py():
         return None
     quoted = pc.replace_substring_regex(lines, _BARE_VALUE, r'":"\1"')  # Arrow wants one type in a column
-    text = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], quoted), "\n")[0].as_buffer()
+    text = as_one_text(quoted, "\n").as_buffer()
     try:
         options = arrow_json.ParseOptions(pa.schema((name, pa.string()) for name in first))
         table = arrow_json.read_json(pa.BufferReader(text), parse_options=options)

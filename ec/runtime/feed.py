@@ -1,7 +1,6 @@
 """What one part reads from the stream: the moments at which it is stepped, and its inputs then."""
 
 from collections.abc import Iterator
-from copy import copy
 
 import numpy as np
 import pandas as pd
@@ -61,12 +60,6 @@ class Feed:
                 flips[0] ^= bit * (first % 2)
                 jit.launch(_mark_flips, 10 * int(last - first), moments, toggles[first:last], bit, flips)
             yield steps, np.bitwise_xor.accumulate(words, axis=1, out=words)
-
-    def head(self, steps: int) -> "Feed":
-        """The first steps alone."""
-        head = copy(self)
-        head.moments = self.moments[:steps]
-        return head
 
     def revisable(self, moments: np.ndarray) -> np.ndarray | np.bool:
         """Which of these steps start from a state of their own time."""

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 import ec
+from ec.compiler.timeline import ranges
 from ec.errors import InputError
 from ec.inference import Compiled
 from ec.problem import Problem, pose
@@ -109,5 +110,4 @@ def _where_possible(series: Series, moments: np.ndarray) -> tuple[np.ndarray, np
     """The positions among sorted moments at which a series is above 0, and its values there."""
     edges, positive = np.append(np.searchsorted(moments, series.moments), len(moments)), series.values > 0
     firsts, lengths = edges[:-1][positive], np.diff(edges)[positive]
-    positions = np.arange(lengths.sum()) + (firsts - np.cumsum(lengths) + lengths).repeat(lengths)
-    return positions, series.values[positive].repeat(lengths)
+    return ranges(firsts, lengths), series.values[positive].repeat(lengths)

@@ -54,8 +54,9 @@ def _first_habits(rows: Recording, firings: np.ndarray, days: int) -> Habits:
     visit = min(int(np.median(np.diff(firings))) // SECOND * SECOND, LONGEST_VISIT)
     habits = Habits(rate=Rate(len(separate(firings)), days, SLOT, SLOT), visit=visit)
     spells = int(np.count_nonzero(rows.says == OFF))
-    conduct = Conduct.of(rows, latches=2 * spells >= len(firings))
-    if 2 * spells >= len(firings):
+    latches = 2 * spells >= len(firings)
+    conduct = Conduct.of(rows, latches)
+    if latches:
         lengths = conduct.ended - conduct.began  # one of over a day may span a gap in the log
         habits.duration = Duration(spells, lengths[lengths <= DAY].max(initial=0))
     habits.daily = daily_candidates(rows.clock.local(conduct.began))
